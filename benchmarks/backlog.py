@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import psutil
 
-from ..stream.children import Child
-from ..stream.settings import KafkaSettings
+from ..children import Child
+from ..stream.kafka.settings import KafkaSettings
 from .harness import PITCHPULSE, Bench, Figure, Section, cpu_s, wait_for
 from .load import Matches, counting, fill
 
@@ -34,7 +34,7 @@ def backlog(bench: Bench) -> Iterator[Figure]:
     # The bare copy goes first, and so warms the broker for the others.
     for name, label in _BASELINES.items():
         sink = bench.topics()
-        where = (source.broker, source.frames_topic, sink.valuations_topic, bench.scratch)
+        where = (source.broker, source.frames_topic, sink.topic("valuations"), bench.scratch)
         child = bench.start([sys.executable, "-P", "-m", f"{__package__}.baselines", name, *where])
         rates[name] = _rate(sink, total, limit_s, child)
         child.kill()
@@ -68,7 +68,7 @@ def backlog(bench: Bench) -> Iterator[Figure]:
 
 def _rate(settings: KafkaSettings, total: int, limit_s: float, *children: Child) -> Rate:
     """Counted on the broker, from the first output until the last or `limit_s`, so start-up is left out."""
-    with counting(settings, settings.valuations_topic) as count:
+    with counting(settings, settings.topic("valuations")) as count:
         first = wait_for(count, *children)
         began_s, began_cpu_s = time.perf_counter(), sum(map(cpu_s, children))
         wait_for(lambda: count() >= total or time.perf_counter() > began_s + limit_s, *children)

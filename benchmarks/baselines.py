@@ -89,7 +89,7 @@ def _raster(frame: dict[str, Any], last: dict[str, tuple[float, dict[Any, Positi
 
 def stock(*where: str) -> None:
     """Stock Faust around our own engine, decoder and default model."""
-    from ..stream.engine import Engine
+    from ..stream.engine.core import Engine
 
     engine = Engine()
     engine.warm_up()

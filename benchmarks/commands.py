@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from .frames import FULL_MATCH_FRAMES, kloppy_files, write_matches
+from ..tracking.examples import FULL_MATCH_FRAMES, kloppy_files, write_matches
 from .harness import Bench, Figure, Section
 from .timing import time_command, time_process
 

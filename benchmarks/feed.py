@@ -18,11 +18,11 @@ import uvloop
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from numpy.typing import NDArray
 
+from ..children import Child, free_port
 from ..stream import Engine
-from ..stream.children import Child, free_port
-from ..stream.sender import partition_of
-from ..stream.settings import KafkaSettings
-from .frames import FULL_MATCH_FRAMES
+from ..stream.kafka.partitioning import partition_of
+from ..stream.kafka.settings import KafkaSettings
+from ..tracking.examples import FULL_MATCH_FRAMES
 from .harness import PITCHPULSE, Bench, Figure, Section, cpu_s, memory_mb, wait_for
 from .load import FPS, Matches
 
@@ -96,7 +96,9 @@ def _restart(bench: Bench, frames: int) -> Iterator[Figure]:
             kick_off_ms = round(time.time() * 1000) - frames * 1000 // FPS
             for n, step in enumerate(steps):
                 stamp = kick_off_ms + n * 1000 // FPS
-                await producer.send(settings.valuations_topic, step.valuation, step.match.encode(), 0, stamp)
+                await producer.send(
+                    settings.topic("valuations"), step.valuation, step.match.encode(), 0, stamp
+                )
 
     uvloop.run(write_the_past())
     began_s = time.perf_counter()
@@ -121,7 +123,7 @@ def _valued(matches: Matches) -> list[Step]:
     while batch := list(islice(messages, 2000)):
         results = engine.process([frame for _, frame in batch])
         phases = defaultdict(list)
-        for position, event in zip(results.phase_positions, results.phases, strict=True):
+        for position, event in zip(results.topics["phases"].positions, results.phases, strict=True):
             phases[position].append(msgspec.json.encode(event))
         for position, (message, valuation) in enumerate(zip(batch, results.valuations, strict=True)):
             steps.append(Step(*message, msgspec.json.encode(valuation), phases[position]))
@@ -139,7 +141,7 @@ async def _play(
         AIOKafkaProducer(**settings.client_args()) as producer,
         AIOKafkaConsumer(**settings.client_args(), auto_offset_reset="earliest") as consumer,
     ):
-        consumer.assign([TopicPartition(settings.valuations_topic, n) for n in range(settings.partitions)])
+        consumer.assign([TopicPartition(settings.topic("valuations"), n) for n in range(settings.partitions)])
         start = time.time() + 0.5
 
         async def send(topic: str, step: Step, value: bytes) -> None:
@@ -156,8 +158,8 @@ async def _play(
                 await _sleep_until(start + place * step_s)
                 written[place] = time.time()
                 for event in step.phases:
-                    await send(settings.phases_topic, step, event)
-                await send(settings.valuations_topic, step, step.valuation)
+                    await send(settings.topic("phases"), step, event)
+                await send(settings.topic("valuations"), step, step.valuation)
 
         async def read_back() -> None:
             while places:

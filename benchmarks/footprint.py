@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from ..stream.cues import marker_cue
-from .frames import FULL_MATCH_FRAMES, match_lines, write_matches
+from ..stream.replay.outgoing import outgoing_marker
+from ..tracking.examples import FULL_MATCH_FRAMES, match_lines, write_matches
 from .harness import PITCHPULSE, Bench, Figure, Section, cpu_s, memory_mb, wait_for
 from .load import FPS, Matches, counting, fill
 
@@ -16,11 +16,11 @@ def memory(bench: Bench) -> Iterator[Figure]:
     worker = bench.worker(settings)
     yield Figure("when ready", memory_mb(worker), "MB")
     frames, after_mb = bench.size(FULL_MATCH_FRAMES, 5000), []
-    with counting(settings, settings.valuations_topic) as count:
+    with counting(settings, settings.topic("valuations")) as count:
         for number in range(1, 11):
             match = f"full-{number}"
             fill(settings, ((match, line) for line in match_lines(frames, match)))
-            fill(settings, [(match, marker_cue(0, "match_end", match, None).value)])
+            fill(settings, [(match, outgoing_marker(0, "match_end", match, None).value)])
             wait_for(lambda valued=number * frames: count() >= valued, worker)
             after_mb.append(memory_mb(worker))
     for number in (1, 5, 10):
@@ -31,7 +31,7 @@ def memory(bench: Bench) -> Iterator[Figure]:
     settings, matches = bench.topics(), Matches(500, bench.size(20, 3) * FPS)
     fill(settings, matches)
     worker, samples_mb = bench.worker(settings), []
-    with counting(settings, settings.valuations_topic) as count:
+    with counting(settings, settings.topic("valuations")) as count:
 
         def cleared() -> bool:
             samples_mb.append(memory_mb(worker))

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import psutil
 
+from ..children import Child
 from ..errors import PitchpulseError
-from ..stream.broker import LocalBroker
-from ..stream.children import Child
-from ..stream.settings import KafkaSettings
-from ..stream.topics import ensure_topics
+from ..stream.broker.local import LocalBroker
+from ..stream.kafka.settings import KafkaSettings
+from ..stream.kafka.topics import ensure_topics
 
 PITCHPULSE = (sys.executable, "-P", "-m", "pitchpulse")
 

@@ -17,9 +17,9 @@ from kafka import KafkaConsumer
 from kafka.structs import TopicPartition
 from numpy.typing import NDArray
 
-from ..stream.sender import partition_of
-from ..stream.settings import KafkaSettings
-from .frames import match_lines
+from ..stream.kafka.partitioning import partition_of
+from ..stream.kafka.settings import KafkaSettings
+from ..tracking.examples import match_lines
 
 FPS = 25
 _LOOP_FRAMES = 3000
@@ -119,7 +119,9 @@ async def _play(
     # A frame's place in the order of sending is its id times the number of matches, plus this.
     places = {match: n - matches.first_frames[n] * matches.count for n, match in enumerate(matches.ids)}
     decode = msgspec.json.Decoder(_Seen).decode
-    partitions = [AsyncPartition(settings.valuations_topic, number) for number in range(settings.partitions)]
+    partitions = [
+        AsyncPartition(settings.topic("valuations"), number) for number in range(settings.partitions)
+    ]
 
     async with (
         AIOKafkaProducer(**settings.client_args(), max_batch_size=_BATCH_BYTES) as producer,

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ..tracking.examples import FULL_MATCH_FRAMES, match_lines, write_matches
 from . import commands
-from .frames import FULL_MATCH_FRAMES, match_lines, write_matches
 from .harness import Bench, Figure, Section
 from .timing import time_command, time_process
 
@@ -60,7 +60,7 @@ def value(bench: Bench) -> Iterator[Figure]:
 
 def api(bench: Bench) -> Iterator[Figure]:
     """One frame at a time through Engine.value, from JSON bytes to a valuation."""
-    from ..stream.engine import Engine
+    from ..stream.engine.core import Engine
 
     engine = Engine()
     engine.warm_up()
@@ -82,23 +82,23 @@ def paper(bench: Bench) -> Iterator[Figure]:
     from ..encoders.pitch import raster
     from ..models.session import open_session
     from ..models.value import WEIGHTS, load_model
-    from ..tracking.plays import track_file
     from ..tracking.states import States
+    from ..training.data.plays import track_file
 
     match = write_matches(bench.scratch / "match.jsonl.gz", bench.size(13_500, 1000))
     parts = [play.states for play in track_file(str(match))]
-    states = States(*map(np.concatenate, zip(*parts, strict=True))).take(slice(bench.size(2560, 64)))
+    states = np.concatenate(parts)[: bench.size(2560, 64)]
     model, session = load_model("paper"), open_session((WEIGHTS / "paper.onnx").read_bytes())
 
     def dense(batch: States) -> Any:
-        inputs = {"pitch": raster(batch, 9), "possession": np.ones((len(batch.ball), 1), np.float32)}
+        inputs = {"pitch": raster(batch, 9), "possession": np.ones((len(batch), 1), np.float32)}
         return session.run(["values"], inputs)[0]
 
-    some = states.take(slice(32))
+    some = states[:32]
     difference = np.abs(np.clip(dense(some), 0, 1) - model.predict(some)).max()
     yield Figure("largest difference in value", float(difference), "", at_most=1e-4)
     for size, how in ((1, "a frame at a time"), (32, "32 at a time")):
-        batches = [states.take(slice(at, at + size)) for at in range(0, len(states.ball), size)]
+        batches = [states[at : at + size] for at in range(0, len(states), size)]
         dense_s, sparse_s = (_each_s(run, batches) / size for run in (dense, model.predict))
         yield Figure(f"dense, {how}", dense_s * 1e6, "µs/frame")
         yield Figure(f"ours, {how}", sparse_s * 1e6, "µs/frame")

@@ -31,7 +31,7 @@ def broker(
     """Run a real one-node Apache Kafka on loopback. It needs neither Docker nor an installed Java."""
     from platformdirs import user_data_path
 
-    from ..stream.broker import LocalBroker
+    from ..stream.broker.local import LocalBroker
 
     set_up_logs()
     for number in (signal.SIGINT, signal.SIGTERM):

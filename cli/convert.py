@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ..errors import PitchpulseError
+from ..schema.pitch import PITCH_SIZES, is_pitch
 
 app = typer.Typer()
 
@@ -52,8 +53,6 @@ def convert(
 
 def _pitch_size(text: str) -> tuple[float, float]:
     found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*[x×]\s*(\d+(?:\.\d+)?)\s*m?\s*", text, re.IGNORECASE)
-    if not found or not (90 <= float(found[1]) <= 120 and 45 <= float(found[2]) <= 90):
-        raise PitchpulseError(
-            f"--pitch {text}: give the length (90-120) and width (45-90) in metres, as 105x68"
-        )
+    if not found or not is_pitch(float(found[1]), float(found[2])):
+        raise PitchpulseError(f"--pitch {text}: give the length and width, within {PITCH_SIZES}, as 105x68")
     return float(found[1]), float(found[2])

@@ -37,10 +37,10 @@ def demo(
     ] = None,
 ) -> None:
     """Watch a real match being valued: starts Kafka, a worker, the feed and a replay, and stops them all."""
+    from ..children import free_port, require_free_port
+    from ..demo.show import Show, run_show
     from ..errors import PitchpulseError
-    from ..stream.children import free_port, require_free_port
-    from ..stream.schedule import Excerpt, Schedule
-    from .demo_show import Show, run_show
+    from ..stream.replay.schedule import Excerpt, Schedule
 
     set_up_logs()
     try:

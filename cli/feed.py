@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import PitchpulseError
-from ..stream.settings import KafkaSettings
+from ..stream.kafka.settings import KafkaSettings
 from .kafka_options import kafka_options
 
 app = typer.Typer()
@@ -45,13 +45,13 @@ def feed(
     """Serve the graphics, their data and the control room."""
     import platformdirs
 
-    from ..feed.access import check_token
-    from ..feed.desk import Desk
-    from ..feed.hub import Hub
     from ..feed.service import run
+    from ..feed.state.hub import Hub
+    from ..feed.state.settings import SettingsStore
+    from ..feed.web.access import check_token
 
     check_token(host, token)
     if not 0.1 <= stale_after <= 30:
         raise PitchpulseError("--stale-after must be from 0.1 to 30 seconds")
     state = state or platformdirs.user_state_path("pitchpulse") / f"feed-{settings.prefix}-{port}.json"
-    run(Hub(Desk(state), stale_after), settings, host, port, token)
+    run(Hub(SettingsStore(state), stale_after), settings, host, port, token)

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import PitchpulseError
-from ..stream.settings import SASL_MECHANISMS, KafkaSettings
+from ..stream.kafka.settings import SASL_MECHANISMS, KafkaSettings
 from .logs import LogLevel, set_up_logs
 
 _KAFKA, _SECURITY, _TOPICS, _LOGS = "Kafka", "Kafka security", "New topics", "Logs"

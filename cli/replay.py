@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import PitchpulseError
-from ..stream.settings import KafkaSettings
+from ..stream.kafka.settings import KafkaSettings
 from .kafka_options import kafka_options
 from .stopping import StopRequest
 
 if TYPE_CHECKING:
-    from ..stream.cues import Cue
-    from ..stream.schedule import Schedule
+    from ..stream.replay.outgoing import Outgoing
+    from ..stream.replay.schedule import Schedule
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -80,12 +80,12 @@ def replay(
     ] = "127.0.0.1",
 ) -> None:
     """Send archived matches to Kafka, paced by their timestamps, or forward a live feed."""
-    from ..stream import replay as player
-    from ..stream.cues import Names
-    from ..stream.live_input import live_cues
-    from ..stream.replay_metrics import ReplayMetrics
-    from ..stream.schedule import Excerpt, Schedule, together
-    from ..stream.sender import FrameSender
+    from ..stream.replay import pacing as player
+    from ..stream.replay.live_input import live_messages
+    from ..stream.replay.metrics import ReplayMetrics
+    from ..stream.replay.outgoing import Names
+    from ..stream.replay.schedule import Excerpt, Schedule, together
+    from ..stream.replay.sender import FrameSender
 
     excerpt = Excerpt(fps=fps, start_s=start or 0, duration_s=duration, skip_gaps=skip_gaps)
     names = Names(match_id, copies)
@@ -99,7 +99,7 @@ def replay(
             last_shown = time.monotonic()
             log.warning("%s", text)
 
-    def on_due(_: "Cue", due: float) -> None:
+    def on_due(_: "Outgoing", due: float) -> None:
         metrics.behind_s = time.monotonic() - due
 
     live = "-" in files
@@ -113,14 +113,14 @@ def replay(
         schedule.survey()
     # Not sys.stdin: Python cannot exit cleanly while a thread waits on that.
     stdin = open(0, "rb", closefd=False) if live else None  # noqa: SIM115
-    cues = live_cues(stdin, names, on_problem) if stdin else together(schedules)
+    messages = live_messages(stdin, names, on_problem) if stdin else together(schedules)
 
     with FrameSender(settings, bulk=math.isinf(speed) and not live, patience_s=patience) as sender:
         metrics, stopped, began = ReplayMetrics(sender), StopRequest(), time.monotonic()
         if metrics_port:
             metrics.serve(host, metrics_port)
         with _progress(schedules, lambda: sender.frames):
-            player.replay(cues, sender, math.inf if live else speed, stopped=stopped, on_due=on_due)
+            player.replay(messages, sender, math.inf if live else speed, stopped=stopped, on_due=on_due)
     left_out = f"; left out {metrics.bad_lines:,} unreadable lines" if metrics.bad_lines else ""
     took_s = time.monotonic() - began
     print(f"sent {sender.frames:,} frames to {settings.frames_topic} in {took_s:.1f} s{left_out}")

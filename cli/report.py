@@ -33,8 +33,8 @@ def report(
     """Write a match report as one HTML file."""
     from contextlib import ExitStack
 
+    from ..exports.tables import phase_writer
     from ..files import whole_file
-    from ..stream.tables import phase_writer
     from ..tracking.archive import source_path
 
     if output.suffix.lower() not in (".html", ".htm"):
@@ -49,9 +49,9 @@ def report(
         phase_writer(path, None if path.suffix.lower() == ".jsonl" else offsets) for path in phases or ()
     ]
 
-    from ..feed.report.collect import Collector
-    from ..feed.report.page import render
-    from ..stream.engine import Engine
+    from ..analysis.report.collect import Collector
+    from ..analysis.report.page import render
+    from ..stream.engine.core import Engine
     from ..stream.offline import value_file
 
     problems: list[str] = []

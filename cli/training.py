@@ -4,19 +4,20 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..errors import PitchpulseError
+from ..schema.outcomes import OUTCOME_NAMES, Zones
 
 if TYPE_CHECKING:
-    from ..tracking.states import Zones
-    from ..training.default import DefaultSettings
-    from ..training.learner import Learner
-    from ..training.paper import PaperSettings
-    from ..training.scores import Row
+    from ..training.evaluation.scores import Row
+    from ..training.value.default import DefaultSettings
+    from ..training.value.learner import Learner
+    from ..training.value.paper import PaperSettings
 
 app = typer.Typer()
 
@@ -34,7 +35,9 @@ Data = Annotated[
 ]
 Outcomes = Annotated[
     list[str] | None,
-    typer.Option(help="Of threat, final25 and goal18, between commas.", show_default="all that the data has"),
+    typer.Option(
+        help=f"Of {', '.join(OUTCOME_NAMES)}, between commas.", show_default="all that the data has"
+    ),
 ]
 Shots = Annotated[
     Path | None, typer.Option(help="A CSV file of shot times, to learn threat from match files.")
@@ -75,11 +78,11 @@ def train(
     zones = _zones(final_m, goal_m)
     require_training_extra()
     with whole_file(output) as scratch:
-        from ..training.sources import read_sources
+        from ..training.data.sources import read_sources
 
         dataset, sources = read_sources(data, zones, shots, _tell)
 
-        from ..training.learner import Learner, choose_outcomes
+        from ..training.value.learner import Learner, choose_outcomes
 
         chosen = choose_outcomes(dataset, _names(outcomes))
         if network is Network.paper:
@@ -124,43 +127,20 @@ def evaluate(
     zones = _zones(final_m, goal_m)
     require_training_extra()
     from ..models.value import load_model
-    from ..training import evaluation
-    from ..training.learner import Learner, choose_outcomes, predict
-    from ..training.plots import write_plots
-    from ..training.sources import read_sources
+    from ..training.data.sources import read_sources
+    from ..training.evaluation import procedure
+    from ..training.value.learner import choose_outcomes
 
-    written = [
-        output / name for name in ("predictions.parquet", *(f"{table}.csv" for table in evaluation.TABLES))
-    ]
-    _keep_inputs(written, [*data, shots])
+    _keep_inputs([output / name for name in procedure.FILES], [*data, shots])
     models = [load_model(spec) for spec in model or []]
     dataset, _ = read_sources(data, zones, shots, _tell)
-    chosen = choose_outcomes(dataset, _names(outcomes))
-    for given in models:
-        if given.zones != zones:
-            own = f"--final-m {given.zones.final_m:g} --goal-m {given.zones.goal_m:g}"
-            raise PitchpulseError(f"{given.name} was trained for other zones: give {own}")
-        if seen := {match for source in given.metadata.data for match in source.matches} & {*dataset.matches}:
-            _tell(f"{given.name} was trained on {len(seen)} of these matches, so its figures flatter it")
-    output.mkdir(parents=True, exist_ok=True)
-
-    if len(dataset.matches) < 3:
-        _tell("with fewer than three matches, each is cut into three parts, which are left out in turn")
-    dataset = dataset.in_parts(at_least=3)
-    predictions = evaluation.baselines(dataset, chosen)
-    for given in models:
-        predictions[given.name] = evaluation.by_outcome(given.outcomes, predict(given, dataset))
-    for kind in dict.fromkeys(network or ([] if models else [Network.default])):
-        for positions_only in (False, True)[: 1 + positions]:
-            learner = Learner(
-                dataset, chosen, _settings(kind, positions_only, batches, early_stopping, seed), zones
-            )
-            with _progress(learner, each_left_out=True):
-                predictions[learner.name] = evaluation.leave_each_out(learner)
-    tables = evaluation.score(dataset, chosen, predictions)
-    evaluation.write_tables(output, tables, dataset, predictions)
-    write_plots(output, tables)
-    _print_summary(tables["summary"])
+    networks = [
+        _settings(kind, positions_only, batches, early_stopping, seed)
+        for kind in dict.fromkeys(network or ([] if models else [Network.default]))
+        for positions_only in (False, True)[: 1 + positions]
+    ]
+    chosen, watch = choose_outcomes(dataset, _names(outcomes)), partial(_progress, each_left_out=True)
+    _print_summary(procedure.evaluate(dataset, chosen, zones, models, networks, output, _tell, watch))
     print(f"wrote tables and plots to {output}")
 
 
@@ -177,8 +157,7 @@ def _keep_inputs(outputs: Sequence[Path], inputs: Sequence[str | Path | None]) -
         raise PitchpulseError(f"{min(both)} is an input, and would be overwritten: choose another --output")
 
 
-def _zones(final_m: float, goal_m: float) -> "Zones":
-    from ..tracking.states import Zones
+def _zones(final_m: float, goal_m: float) -> Zones:
 
     if not (1 <= final_m <= 100 and 1 <= goal_m <= 100):
         raise PitchpulseError("--final-m and --goal-m must be from 1 to 100 metres")
@@ -190,8 +169,8 @@ def _settings(
 ) -> "DefaultSettings | PaperSettings":
     from dataclasses import replace
 
-    from ..training.default import DefaultSettings
-    from ..training.paper import PaperSettings
+    from ..training.value.default import DefaultSettings
+    from ..training.value.paper import PaperSettings
 
     settings = PaperSettings(early_stopping=early_stopping) if network is Network.paper else DefaultSettings()
     return replace(settings, positions_only=positions_only, batches=batches or settings.batches, seed=seed)

@@ -33,7 +33,7 @@ def value(
     import gc
     from contextlib import nullcontext
 
-    from ..stream.tables import phase_writer, valuation_writer
+    from ..exports.tables import phase_writer, valuation_writer
     from ..tracking.archive import source_path
     from ..tracking.batches import read_ahead
 
@@ -47,7 +47,7 @@ def value(
 
     gc.disable()  # Nothing here makes cycles, so a collection would find nothing.
     batches = read_ahead(file, fps)
-    from ..stream.engine import Engine
+    from ..stream.engine.core import Engine
     from ..stream.offline import value_batches
 
     engine = Engine(model, shot_cells=shot_cells)

@@ -8,7 +8,7 @@ import typer
 from ..errors import PitchpulseError
 
 if TYPE_CHECKING:
-    from ..tracking.frames import Period
+    from ..schema.frames import Period
 
 VideoOffsets = Annotated[
     list[str] | None,
@@ -21,7 +21,7 @@ VideoOffsets = Annotated[
 
 
 def parse_video_offsets(options: list[str] | None) -> "dict[Period, float]":
-    from ..tracking.frames import PERIODS
+    from ..schema.frames import PERIODS
 
     periods: dict[str, Period] = {name: name for name in PERIODS}
     periods |= {str(number): name for number, name in enumerate(PERIODS, 1)}

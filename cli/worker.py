@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..stream.settings import KafkaSettings
-from ..stream.worker_options import DEFAULT_METRICS_PORT, WorkerOptions
+from ..stream.kafka.settings import KafkaSettings
+from ..stream.worker.options import DEFAULT_METRICS_PORT, WorkerOptions
 from .kafka_options import kafka_options
 
 app = typer.Typer()
@@ -58,7 +58,7 @@ def worker(
 ) -> None:
     """Value the frames topic. Workers of one group share the matches, and take over from one another."""
     gc.disable()  # Imports leave little garbage, and looking for it is a fifth of the start-up.
-    from ..stream.worker_process import run_worker
+    from ..stream.worker.process import run_worker
 
     gc.freeze()
     gc.enable()

@@ -11,8 +11,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ..compiled import Record, kernel
 from ..errors import PitchpulseError
-from ..tracking.states import DEFENCE, GOAL_LINE_X, MAX_PLAYERS
+from ..schema.pitch import GOAL_LINE_X
+from ..tracking.states import DEFENCE, MAX_PLAYERS, NOBODY, States
+from .features import UNITLESS, Feature, Layout, features_of, record_of
 
 GOAL_WIDTH_M = 7.32
 GOAL_HEIGHT_M = 2.44
@@ -20,11 +23,45 @@ BALL_RADIUS_M = 0.11
 PENALTY_SPOT_X = GOAL_LINE_X - 11.0
 MAX_CELLS = 1024
 
-KEEPER_FEATURES = 10
-"""The first features of a target, which owe nothing to defenders or to the posts."""
-TARGET_FEATURES = 24
+_AT_KEEPER = (
+    "penalty",
+    "to_goal",
+    "range",
+    "keeper_gap",  # From the ball's path.
+    "keeper_gap_in_reaches",
+    "keeper_along_near",
+    "keeper_along_far",
+    "keeper_to_target",
+    "keeper_gap_for_range",
+    "height",
+)
+_AT_THE_REST = (
+    "facing_goal",
+    "pressure",
+    "goal_angle",
+    "room_to_nearer_post",
+    "room_to_further_post",
+    "cover",
+    "cover_beside",
+    "cover_near",
+    "cover_midway",
+    "cover_on_roomy_side",
+    "keeper_on_roomy_side",
+    "keeper_on_covered_side",
+    "room_under_bar",
+    "room_above_ground",
+)
 VIEW_RAYS = 7
-VIEW_FEATURES = 6 + VIEW_RAYS
+_TARGET_LAYOUT: Layout = dict.fromkeys(_AT_KEEPER + _AT_THE_REST, UNITLESS)
+_VIEW_LAYOUT: Layout = {
+    **dict.fromkeys(("to_goal_near", "to_goal_far", "facing_goal", "angle", "wide", "pressure"), UNITLESS),
+    "cover": [Feature(f"ray_{ray + 1}", UNITLESS) for ray in range(VIEW_RAYS)],
+}
+_TARGET, _VIEW = record_of(_TARGET_LAYOUT, np.float32), record_of(_VIEW_LAYOUT, np.float32)
+TARGET_FEATURES, VIEW_FEATURES = features_of(_TARGET_LAYOUT), features_of(_VIEW_LAYOUT)
+_TARGET_WIDTH, _VIEW_WIDTH = len(TARGET_FEATURES), len(VIEW_FEATURES)
+KEEPER_FEATURES = len(_AT_KEEPER)
+"""How many of a target's features come first, and owe nothing to defenders or to the posts."""
 
 _POST_Y = GOAL_WIDTH_M / 2
 _LAST_X = GOAL_LINE_X - 0.05
@@ -72,53 +109,57 @@ def goal_grid(cells: int, width_m: float = GOAL_WIDTH_M, height_m: float = GOAL_
     )
 
 
-@njit(cache=True)
-def read_states(
-    ball: NDArray[np.float32],
-    players: NDArray[np.float32],
-    counts: NDArray[np.int32],
-    keeper_row: NDArray[np.int32],
-) -> tuple[Floats, Floats, Floats, NDArray[np.bool_]]:
-    """The fields of `Situations` from those of `States`. Every keeper must be in view."""
-    n = len(ball)
+def read_states(states: States) -> Situations:
+    """Every keeper must be in view."""
+    return Situations(*_read_states(states))
+
+
+@kernel()
+def _read_states(states: States) -> tuple[Floats, Floats, Floats, NDArray[np.bool_]]:
+    n = len(states)
     balls, keepers = np.empty((n, 2)), np.empty((n, 2))
     defenders = np.full((n, MAX_PLAYERS, 2), np.nan)
     penalty = np.empty(n, np.bool_)
     for i in range(n):
-        if keeper_row[i] < 0:
+        state: Record = states[i]
+        if state.keeper == NOBODY:
             raise ValueError("a shot cannot be assessed without the keeper: unseen is not an empty goal")
-        x, y = ball[i, 0], ball[i, 1]
+        x, y = state.ball.x, state.ball.y
         balls[i, 0], balls[i, 1] = x, y
-        keepers[i, 0] = players[i, DEFENCE, keeper_row[i], 0]
-        keepers[i, 1] = players[i, DEFENCE, keeper_row[i], 1]
+        keepers[i, 0], keepers[i, 1] = (
+            state.players[DEFENCE, state.keeper].x,
+            state.players[DEFENCE, state.keeper].y,
+        )
         nearest_m = np.inf
-        for row in range(counts[i, DEFENCE]):
-            if row != keeper_row[i]:
-                defenders[i, row, 0] = players[i, DEFENCE, row, 0]
-                defenders[i, row, 1] = players[i, DEFENCE, row, 1]
+        for row in range(state.counts[DEFENCE]):
+            if row != state.keeper:
+                defenders[i, row, 0], defenders[i, row, 1] = (
+                    state.players[DEFENCE, row].x,
+                    state.players[DEFENCE, row].y,
+                )
                 nearest_m = min(nearest_m, _length(defenders[i, row, 0] - x, defenders[i, row, 1] - y))
         # The laws ask for 9.15 m and a keeper on the line. The slack is for tracking error.
         penalty[i] = (
             _length(x - PENALTY_SPOT_X, y) < 0.75
-            and _length(ball[i, 3], ball[i, 4]) < 1.0
+            and _length(state.ball.vx, state.ball.vy) < 1.0
             and _length(keepers[i, 0] - GOAL_LINE_X, keepers[i, 1]) < 1.5
             and nearest_m > 7.0
         )
     return balls, keepers, defenders, penalty
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _length(x: float, y: float) -> float:
     return math.sqrt(x * x + y * y)
 
 
-@njit(cache=True, inline="always", error_model="numpy")
+@njit(inline="always", error_model="numpy")
 def _squash(value: float, scale: float) -> float:
     """Smooth and odd, from -1 to 1, and about value / scale near zero."""
     return value / math.sqrt(value * value + scale * scale)
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _pressure(x: float, y: float, defenders: Floats) -> float:
     nearest_m2 = np.inf
     for j in range(len(defenders)):
@@ -128,7 +169,7 @@ def _pressure(x: float, y: float, defenders: Floats) -> float:
     return 1 / (1 + nearest_m2 / 6)
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _cover(
     x: float, y: float, ux: float, uy: float, range_m: float, defenders: Floats
 ) -> tuple[float, float, float, float, float]:
@@ -155,7 +196,7 @@ def _cover(
     return 1 - centre, 1 - left, 1 - right, 1 - near, 1 - midway
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def encode_targets(
     ball: Floats,
     keepers: Floats,
@@ -169,19 +210,20 @@ def encode_targets(
     `target_y` is (n, columns) and `target_z` (n, rows); with one row instead of n, all share the targets.
     """
     n, spots, rows, columns = len(ball), keepers.shape[1], target_z.shape[1], target_y.shape[1]
-    out = np.empty((n, spots, rows, columns, TARGET_FEATURES), np.float32)
-    f = np.zeros(TARGET_FEATURES, np.float32)
+    out = np.empty((n, spots, rows, columns, _TARGET_WIDTH), np.float32)
+    scratch = np.zeros(1, _TARGET)
+    f, numbers = scratch[0], scratch.view(np.float32)
     for i in range(n):
         x, y = min(ball[i, 0], _LAST_X), ball[i, 1]
         depth_m = GOAL_LINE_X - x
         goal_m = _length(depth_m, y)
         own = i if len(target_y) > 1 else 0
-        f[0] = penalty[i]
-        f[1] = _squash(goal_m, 15.0)
-        f[10] = depth_m / goal_m
-        f[11] = _pressure(x, y, defenders[i])
+        f.penalty = penalty[i]
+        f.to_goal = _squash(goal_m, 15.0)
+        f.facing_goal = depth_m / goal_m
+        f.pressure = _pressure(x, y, defenders[i])
         left_post, right_post = math.atan2(_POST_Y - y, depth_m), math.atan2(-_POST_Y - y, depth_m)
-        f[12] = _squash(left_post - right_post, 0.5)
+        f.goal_angle = _squash(left_post - right_post, 0.5)
         for column in range(columns):
             dy = target_y[own, column] - y
             range_m = _length(depth_m, dy)
@@ -189,10 +231,13 @@ def encode_targets(
             heading = math.atan2(dy, depth_m)
             room_left, room_right = _squash(left_post - heading, 0.2), _squash(heading - right_post, 0.2)
             centre, left, right, near, midway = _cover(x, y, ux, uy, range_m, defenders[i])
-            f[2] = _squash(range_m, 30.0)
-            f[13], f[14] = min(room_left, room_right), max(room_left, room_right)
-            f[15], f[16], f[17], f[18] = centre, left + right, near, midway
-            f[19] = (left - right) * (room_left - room_right)
+            f.range = _squash(range_m, 30.0)
+            f.room_to_nearer_post, f.room_to_further_post = (
+                min(room_left, room_right),
+                max(room_left, room_right),
+            )
+            f.cover, f.cover_beside, f.cover_near, f.cover_midway = centre, left + right, near, midway
+            f.cover_on_roomy_side = (left - right) * (room_left - room_right)
             for spot in range(spots):
                 kx, ky = keepers[i, spot, 0] - x, keepers[i, spot, 1] - y
                 along, across = kx * ux + ky * uy, ky * ux - kx * uy
@@ -200,48 +245,51 @@ def encode_targets(
                 gap_m = _length(across, along - nearest)
                 # A keeper's reach grows with the ball's flight, so this ratio decides most shots.
                 reach_m = 0.8 + 0.1 * nearest
-                f[3] = _squash(gap_m, 3.0)
-                f[4] = _squash(gap_m, 1.5 * reach_m)
-                f[5] = _squash(along, 6.0)
-                f[6] = _squash(along, 25.0)
-                f[7] = _squash(range_m - along, 6.0)
-                f[8] = _squash(gap_m, 0.3 * range_m + 2.0)
+                f.keeper_gap = _squash(gap_m, 3.0)
+                f.keeper_gap_in_reaches = _squash(gap_m, 1.5 * reach_m)
+                f.keeper_along_near = _squash(along, 6.0)
+                f.keeper_along_far = _squash(along, 25.0)
+                f.keeper_to_target = _squash(range_m - along, 6.0)
+                f.keeper_gap_for_range = _squash(gap_m, 0.3 * range_m + 2.0)
                 side = _squash(across, reach_m)
-                f[20] = side * (room_left - room_right)
-                f[21] = side * (left - right)
+                f.keeper_on_roomy_side = side * (room_left - room_right)
+                f.keeper_on_covered_side = side * (left - right)
                 for row in range(rows):
                     z = target_z[own, row]
-                    cell = out[i, spot, row, column]
-                    for k in range(TARGET_FEATURES):
-                        cell[k] = f[k]
-                    cell[9] = min(z, 4.0) / GOAL_HEIGHT_M
-                    cell[22] = _squash(GOAL_HEIGHT_M - z, 0.12 * range_m)
-                    cell[23] = _squash(z, 0.12 * range_m)
+                    f.height = min(z, 4.0) / GOAL_HEIGHT_M
+                    f.room_under_bar = _squash(GOAL_HEIGHT_M - z, 0.12 * range_m)
+                    f.room_above_ground = _squash(z, 0.12 * range_m)
+                    for k in range(_TARGET_WIDTH):
+                        out[i, spot, row, column, k] = numbers[k]
     return out
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def encode_view(ball: Floats, defenders: Floats) -> NDArray[np.float32]:
     """(n, 2, VIEW_FEATURES): the ball's view of the goal without its keeper, as it is and mirrored."""
-    out = np.empty((len(ball), 2, VIEW_FEATURES), np.float32)
+    out = np.empty(2 * len(ball), _VIEW)
     for i in range(len(ball)):
         x, y = min(ball[i, 0], _LAST_X), ball[i, 1]
         depth_m = GOAL_LINE_X - x
         goal_m = _length(depth_m, y)
         pressure = _pressure(x, y, defenders[i])
         for view, sign in enumerate((1.0, -1.0)):
-            f = out[i, view]
-            f[0], f[1], f[2] = _squash(goal_m, 8.0), _squash(goal_m, 25.0), depth_m / goal_m
-            f[3], f[4], f[5] = sign * y / goal_m, sign * _squash(y, 5.0), pressure
+            f = out[2 * i + view]
+            f.to_goal_near, f.to_goal_far, f.facing_goal = (
+                _squash(goal_m, 8.0),
+                _squash(goal_m, 25.0),
+                depth_m / goal_m,
+            )
+            f.angle, f.wide, f.pressure = sign * y / goal_m, sign * _squash(y, 5.0), pressure
         for ray in range(VIEW_RAYS):
             dy = _POST_Y * (ray - VIEW_RAYS // 2) / (VIEW_RAYS // 2) - y
             range_m = _length(depth_m, dy)
             cover = _cover(x, y, depth_m / range_m, dy / range_m, range_m, defenders[i])[0]
-            out[i, 0, 6 + ray] = out[i, 1, VIEW_FEATURES - 1 - ray] = cover
-    return out
+            out[2 * i].cover[ray] = out[2 * i + 1].cover[VIEW_RAYS - 1 - ray] = cover
+    return out.view(np.float32).reshape(len(ball), 2, _VIEW_WIDTH)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def keeper_spots(ball: Floats, stances: Floats, goal_x: float, post_y: float) -> Floats:
     """Pitch positions (n, k, 2) from stances (n, k, 2), which are a keeper's own terms.
 

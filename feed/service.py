@@ -6,10 +6,10 @@ import signal
 import sys
 from contextlib import suppress
 
-from ..stream.settings import KafkaSettings
-from .hub import Hub
-from .server import serving
+from ..stream.kafka.settings import KafkaSettings
 from .source import KafkaSource
+from .state.hub import Hub
+from .web.server import serving
 
 
 def run(hub: Hub, settings: KafkaSettings, host: str, port: int, token: str | None) -> None:

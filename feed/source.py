@@ -12,10 +12,11 @@ from contextlib import asynccontextmanager, suppress
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
 
-from ..stream.settings import KafkaSettings
-from ..stream.topics import BrokerUnreachable, ensure_topics
-from .hub import REMEMBERED_S, Hub
+from ..stream.kafka.ranges import read_ranges
+from ..stream.kafka.settings import KafkaSettings
+from ..stream.kafka.topics import BrokerUnreachable, ensure_topics
 from .skew import Skew
+from .state.hub import REMEMBERED_S, Hub
 
 log = logging.getLogger(__name__)
 
@@ -37,15 +38,15 @@ class KafkaSource:
         self._settings = settings
         self._skew = Skew()
         self._positions: Offsets = {}
-        self._since = hub.now() - hub.desk.longest_delay_s() - NAMES_EVERY_S
+        self._since = hub.now() - hub.store.longest_delay_s() - NAMES_EVERY_S
         self.ready = asyncio.Event()
         hub.problem, hub.rebuilding = "connecting to Kafka", True
         hub.metrics.clock_skew.set_function(self._skew.largest_s)
         # Frames go first, so that a valuation finds its players, and then its surge.
         self._topics = {
             settings.frames_topic: hub.metrics.messages.labels("frames"),
-            settings.phases_topic: hub.metrics.messages.labels("phases"),
-            settings.valuations_topic: hub.metrics.messages.labels("valuations"),
+            settings.topic("phases"): hub.metrics.messages.labels("phases"),
+            settings.topic("valuations"): hub.metrics.messages.labels("valuations"),
         }
 
     async def run(self) -> None:
@@ -121,7 +122,7 @@ class KafkaSource:
         arrived, raw = self._skew.local(record.key, stamp, now), record.value or b""
         if is_frame:
             hub.add_frame(raw, arrived, record.key)
-        elif record.topic == self._settings.valuations_topic:
+        elif record.topic == self._settings.topic("valuations"):
             hub.add_valuation(raw, arrived)
         else:
             hub.add_phase(raw, arrived)
@@ -148,7 +149,7 @@ class KafkaSource:
         hub, settings = self._hub, self._settings
         last_valued: dict[bytes | None, ConsumerRecord] = {}
         async with self._consumer(self._topics) as consumer:
-            outputs = list(_partitions(consumer, [settings.phases_topic, settings.valuations_topic]))
+            outputs = list(_partitions(consumer, [settings.topic("phases"), settings.topic("valuations")]))
             starts = await _offsets_at(
                 consumer, hub.now() - REMEMBERED_S, await consumer.end_offsets(outputs)
             )
@@ -157,7 +158,7 @@ class KafkaSource:
                 began, ends = hub.now(), await consumer.end_offsets(outputs)
                 async for record in _read(consumer, starts, ends):
                     arrived = self._skew.local(record.key, record.timestamp / 1000, hub.now())
-                    if record.topic == settings.phases_topic:
+                    if record.topic == settings.topic("phases"):
                         hub.add_phase(record.value or b"", arrived)
                     elif hub.add_past_valuation(record.value or b"", arrived):
                         last_valued[record.key] = record
@@ -232,23 +233,10 @@ async def _offsets_at(consumer: AIOKafkaConsumer, stamp: float, ends: Offsets) -
     return {p: min(at.offset, end) if (at := found[p]) else end for p, end in ends.items()}
 
 
-async def _read(consumer: AIOKafkaConsumer, starts: Offsets, ends: Offsets) -> AsyncIterator[ConsumerRecord]:
-    unread = {partition for partition, end in ends.items() if starts[partition] < end}
-    consumer.pause(*consumer.assignment())
-    for partition in unread:
-        consumer.seek(partition, starts[partition])
-        consumer.resume(partition)
-    while unread:
-        fetched = await consumer.getmany(*unread, timeout_ms=200, max_records=RECORDS_A_TURN)
-        for partition, records in fetched.items():
-            for record in records:
-                if record.offset < ends[partition]:
-                    yield record
-        for partition in list(fetched or unread):
-            if await consumer.position(partition) >= ends[partition]:
-                unread.remove(partition)
-                consumer.pause(partition)
-        await asyncio.sleep(0)
+def _read(consumer: AIOKafkaConsumer, starts: Offsets, ends: Offsets) -> AsyncIterator[ConsumerRecord]:
+    return read_ranges(
+        consumer, {where: range(starts[where], end) for where, end in ends.items()}, RECORDS_A_TURN
+    )
 
 
 async def _first_to_fail(*jobs: Awaitable[None]) -> None:

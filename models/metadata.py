@@ -1,18 +1,15 @@
 """What a value model's ONNX file says about itself."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
 from ..errors import PitchpulseError
-from ..tracking.states import Zones
+from ..schema.outcomes import OUTCOME_NAMES, Zones
 
 FORMAT = 1
 METADATA_KEY = "pitchpulse"
-
-Outcome = Literal["threat", "final25", "goal18"]
-OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
 class Source(Struct, frozen=True):
@@ -27,7 +24,7 @@ class Source(Struct, frozen=True):
 class Metadata(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     encoder: str
-    outcomes: Annotated[tuple[Outcome, ...], Meta(min_length=1)]
+    outcomes: Annotated[tuple[str, ...], Meta(min_length=1)]
     zones: Zones
     smoothing_s: Annotated[float, Meta(ge=0, le=10)]
     """Time constant of the exponential smoothing that the engine applies."""
@@ -55,6 +52,10 @@ def read_metadata(properties: dict[str, str]) -> Metadata:
         metadata = msgspec.json.decode(properties[METADATA_KEY], type=Metadata)
     except msgspec.DecodeError as error:
         raise PitchpulseError(f"its metadata is not that of a value model: {error}") from None
-    if metadata.outcomes != tuple(outcome for outcome in OUTCOMES if outcome in metadata.outcomes):
-        raise PitchpulseError(f"its outcomes must come once each, in the order {', '.join(OUTCOMES)}")
+    if unknown := [outcome for outcome in metadata.outcomes if outcome not in OUTCOME_NAMES]:
+        raise PitchpulseError(
+            f"it has the outcome {unknown[0]!r}, which this release lacks: upgrade pitchpulse"
+        )
+    if metadata.outcomes != tuple(outcome for outcome in OUTCOME_NAMES if outcome in metadata.outcomes):
+        raise PitchpulseError(f"its outcomes must come once each, in the order {', '.join(OUTCOME_NAMES)}")
     return metadata

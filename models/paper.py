@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ..compiled import kernel
 from ..encoders.pitch import pixels
 from ..tracking.states import States
 
@@ -46,8 +47,8 @@ class SparseNetwork:
         first[: weights["conv1.weight"].shape[1]] = weights["conv1.weight"].transpose(1, 2, 3, 0)
         later = [weights["conv2.weight"], weights["conv3.weight"]]
         backgrounds = [weights["conv1.bias"]]
-        for kernel, bias in zip(later, (weights["conv2.bias"], weights["conv3.bias"]), strict=True):
-            backgrounds.append(bias + kernel.sum(axis=(2, 3)) @ np.maximum(backgrounds[-1], 0))
+        for weight, bias in zip(later, (weights["conv2.bias"], weights["conv3.bias"]), strict=True):
+            backgrounds.append(bias + weight.sum(axis=(2, 3)) @ np.maximum(backgrounds[-1], 0))
         dense = weights["dense.weight"][:, :-1].reshape(HIDDEN, KERNELS, *MAPS[2])
         # Every state is in the attacking frame, so possession is +1 and joins the bias.
         hidden = weights["dense.bias"] + weights["dense.weight"][:, -1]
@@ -69,7 +70,7 @@ class SparseNetwork:
         ]
 
     def __call__(self, states: States) -> Floats:
-        return _evaluate(len(states.ball), *pixels(states), *self._arrays)
+        return _evaluate(len(states), *pixels(states), *self._arrays)
 
 
 def _aligned(array: Floats) -> Floats:
@@ -80,7 +81,7 @@ def _aligned(array: Floats) -> Floats:
     return copy
 
 
-@njit(cache=True, fastmath={"contract"})
+@njit(fastmath={"contract"})
 def _scatter(
     place: NDArray[np.int32], velocity: Floats, first: Floats, sums: Floats, touched: NDArray[np.bool_]
 ) -> None:
@@ -99,7 +100,7 @@ def _scatter(
                 )
 
 
-@njit(cache=True, fastmath={"contract", "nnan", "nsz"})
+@njit(fastmath={"contract", "nnan", "nsz"})
 def _drain(sums: Floats, background: Floats, weights: Floats, total: Floats, changed: Changed) -> None:
     """Add a cell's differences from the background, times their weights, to `total`, and clear the cell."""
     zero, count = np.float32(0), 0
@@ -125,7 +126,7 @@ def _drain(sums: Floats, background: Floats, weights: Floats, total: Floats, cha
         sums[k] = 0
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _convolve(
     sums: Floats,
     touched: NDArray[np.bool_],
@@ -150,7 +151,7 @@ def _convolve(
                             fed[row, column, k] += added[y // STRIDE - row, x // STRIDE - column, k]
 
 
-@njit(cache=True)
+@kernel()
 def _evaluate(
     count: int,
     places: NDArray[np.int32],

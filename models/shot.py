@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ..compiled import Record, kernel
 from ..encoders.goal_mouth import (
     BALL_RADIUS_M,
     GOAL_HEIGHT_M,
@@ -20,8 +21,9 @@ from ..encoders.goal_mouth import (
     keeper_spots,
     read_states,
 )
-from ..tracking.states import GOAL_LINE_X, States
-from .shot_message import Shot
+from ..schema.pitch import GOAL_LINE_X
+from ..schema.shot import Shot
+from ..tracking.states import States
 from .shot_network import Network, load_network
 
 SHOOTING_RANGE_M = 30.0
@@ -29,7 +31,12 @@ SHOOTING_RANGE_M = 30.0
 BUNDLED = Path(__file__).parent / "weights"
 ROLES = ("goal", "beats_keeper", "keeper_spot")
 _CELLS_A_PASS = 2048
-_SUMMARY = 10
+_SUMMARY = np.dtype(
+    [
+        *((name, "f8", (2,)) for name in ("target", "ball", "keeper", "keeper_best")),
+        *((name, "f8") for name in ("chance", "keeper_saving")),
+    ]
+)
 
 _bundled = cache(lambda role: load_network(BUNDLED, role))
 _grid = cache(goal_grid)
@@ -47,21 +54,22 @@ class ShotModel:
 
     def assess(self, states: States) -> list[Shot]:
         """One Shot for each state. Every state must have its keeper in view."""
-        n, step = len(states.ball), max(_CELLS_A_PASS // self._cells, 1)
+        n, step = len(states), max(_CELLS_A_PASS // self._cells, 1)
         if n > step:
-            return [shot for i in range(0, n, step) for shot in self.assess(states.take(slice(i, i + step)))]
-        ball, keeper, defenders, penalty = read_states(*states)
+            return [shot for i in range(0, n, step) for shot in self.assess(states[i : i + step])]
+        ball, keeper, defenders, penalty = read_states(states)
         keepers = _both_keepers(ball, keeper, penalty, self._keeper_spot(encode_view(ball, defenders)))
         chances = self._goal(
             encode_targets(ball, keepers, defenders, penalty, self._target_y, self._target_z)
         )
         grids, summaries = _summarise(chances.reshape(n, 2, self._cells), ball, keepers, *self.grid)
         rows, columns = len(self.grid.z), len(self.grid.y)
+        fields = zip(
+            grids.tolist(), *(summaries[name].tolist() for name in _SUMMARY.names or ()), strict=True
+        )
         return [
-            Shot(rows, columns, grid, (y, z), chance, (bx, by), (kx, ky), (sx, sy), saving)
-            for grid, (y, z, chance, bx, by, kx, ky, sx, sy, saving) in zip(
-                grids.tolist(), summaries.tolist(), strict=True
-            )
+            Shot(rows, columns, grid, tuple(target), chance, tuple(at), tuple(now), tuple(best), saving)
+            for grid, target, at, now, best, chance, saving in fields
         ]
 
     def grid_chances(self, situations: Situations) -> NDArray[np.float32]:
@@ -96,7 +104,7 @@ def encode_shots(situations: Situations, targets: Floats) -> NDArray[np.float32]
     return encode_targets(ball, keeper[:, None].copy(), defenders, penalty, y, z)[:, 0, 0, 0]
 
 
-@njit(cache=True)
+@kernel()
 def _both_keepers(
     ball: Floats, keeper: Floats, penalty: NDArray[np.bool_], outputs: NDArray[np.float32]
 ) -> Floats:
@@ -113,23 +121,28 @@ def _both_keepers(
     return keepers
 
 
-@njit(cache=True)
+@kernel()
 def _summarise(
     chances: NDArray[np.float32], ball: Floats, keepers: Floats, grid_y: Floats, grid_z: Floats
-) -> tuple[Floats, Floats]:
-    """The rounded grid, and the rest of a Shot's numbers in the order of its fields."""
+) -> tuple[Floats, NDArray[np.void]]:
+    """The rounded grid, and the rest of a Shot's numbers."""
     n, _, cells = chances.shape
-    grids, summaries = np.empty((n, cells)), np.empty((n, _SUMMARY))
+    grids, summaries = np.empty((n, cells)), np.empty(n, _SUMMARY)
     for i in range(n):
         in_play = ball[i, 0] <= GOAL_LINE_X + BALL_RADIUS_M
         for cell in range(cells):
             grids[i, cell] = np.rint(chances[i, 0, cell] * 1000.0) / 1000 if in_play else 0.0
-        best = chances[i, 0].argmax()
+        best = int(chances[i, 0].argmax())
         saving = max(np.rint((grids[i, best] - chances[i, 1].max()) * 1000) / 1000, 0.0)
-        spot = keepers[i, 1 if saving > 0 else 0]
-        y, z = grid_y[best % len(grid_y)], grid_z[best // len(grid_y)]
-        places = (y, z, 0.0, ball[i, 0], ball[i, 1], keepers[i, 0, 0], keepers[i, 0, 1], spot[0], spot[1])
-        for k, metres in enumerate(places):
-            summaries[i, k] = np.rint(metres * 100) / 100 + 0.0  # Adding zero turns -0.0 into 0.0.
-        summaries[i, 2], summaries[i, 9] = grids[i, best], saving + 0.0
+        out: Record = summaries[i]
+        out.chance, out.keeper_saving = grids[i, best], saving + 0.0
+        out.target[0], out.target[1] = _cm(grid_y[best % len(grid_y)]), _cm(grid_z[best // len(grid_y)])
+        for axis in range(2):
+            out.ball[axis], out.keeper[axis] = _cm(ball[i, axis]), _cm(keepers[i, 0, axis])
+            out.keeper_best[axis] = _cm(keepers[i, 1 if saving > 0 else 0, axis])
     return grids, summaries
+
+
+@njit
+def _cm(metres: float) -> float:
+    return np.rint(metres * 100) / 100 + 0.0  # Adding zero turns -0.0 into 0.0.

@@ -1,7 +1,6 @@
 """Add scores to a CSV file of shots, keeping its columns, its separator and its decimal mark."""
 
 import csv
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple, TextIO
 
 from ..errors import PitchpulseError
 from ..files import whole_file
+from ..formulas import as_text
 from .shot import ShotModel
 from .shot_scores import COLUMNS, BadShot, Scores, plain_name, score_shots, used_columns
 
@@ -16,8 +16,6 @@ _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
 _ROWS_A_PASS = 512
 _BOM = "\ufeff"
-# What a spreadsheet would run. Signed numbers and a lone dash are not among it.
-_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,\s-]*(?:[eE][+-]?\d+|%)?\Z))")
 
 
 class Scored(NamedTuple):
@@ -62,7 +60,7 @@ def _score(reading: TextIO, writing: TextIO, model: ShotModel) -> Scored:
     writing.write(_BOM * header.bom)
     ending = "\r\n" if header.line.endswith("\r\n") else "\n"
     writer = csv.writer(writing, delimiter=header.separator, lineterminator=ending)
-    writer.writerow([*_as_text([renamed.get(name, name) for name in names]), *Scores._fields])
+    writer.writerow([*as_text([renamed.get(name, name) for name in names]), *Scores._fields])
     count, mark = 0, None
     while chunk := list(islice(rows, _ROWS_A_PASS)):
         columns: list[Sequence[str]] = list(zip(*(cells for _, cells in chunk), strict=True))
@@ -74,7 +72,7 @@ def _score(reading: TextIO, writing: TextIO, model: ShotModel) -> Scored:
             raise PitchpulseError(f"{where}: {error.fault}") from None
         mark = mark or ("," if any("," in "".join(column) for column in numbers.values()) else ".")
         for place in own:
-            columns[place] = _as_text(columns[place])
+            columns[place] = as_text(columns[place])
         columns += [[f"{chance:.5f}".replace(".", mark) for chance in score.tolist()] for score in scores]
         writer.writerows(zip(*columns, strict=True))
         count += len(chunk)
@@ -120,8 +118,3 @@ def _free_name(name: str, taken: list[str]) -> str:
     while name in taken:
         name = f"input_{name}"
     return name
-
-
-def _as_text(cells: Sequence[str]) -> Sequence[str]:
-    formulas = {cell for cell in set(cells) if _FORMULA.match(cell)}
-    return [f"'{cell}" if cell in formulas else cell for cell in cells] if formulas else cells

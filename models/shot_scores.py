@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from ..encoders.goal_mouth import PENALTY_SPOT_X, Floats, Situations
 from ..errors import PitchpulseError
-from ..tracking.states import GOAL_LINE_X, MAX_PLAYERS
+from ..schema.pitch import GOAL_LINE_X
+from ..tracking.states import MAX_PLAYERS
 from .shot import ShotModel
 
 COLUMNS: tuple[str, ...] = ("ball_x", "ball_y", "keeper_x", "keeper_y", "target_y", "target_z")

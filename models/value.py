@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
-from ..encoders import pitch, situation
+from ..encoders.registry import ENCODERS, Encoder
 from ..errors import PitchpulseError
-from ..tracking.states import MAX_PLAYERS, States
+from ..tracking.states import MAX_PLAYERS, States, empty_states, in_view
 from .metadata import Metadata, read_metadata
 from .paper import SparseNetwork, weight_shapes
 from .session import check_batch_invariance, open_session
@@ -51,7 +51,7 @@ class ValueModel:
             raise PitchpulseError("it does not give one float for each of its outcomes")
         if not ((values >= 0) & (values <= 1)).all():
             raise PitchpulseError("it gives values that are not between 0 and 1")
-        check_batch_invariance(lambda rows: self.predict(states.take(rows)), len(values))
+        check_batch_invariance(lambda rows: self.predict(states[rows]), len(values))
 
 
 def load_model(spec: str) -> ValueModel:
@@ -70,34 +70,35 @@ def load_model(spec: str) -> ValueModel:
 def trial_states(count: int, seed: int = 0) -> States:
     """Random states, from an empty pitch to a crowded one."""
     random = np.random.default_rng(seed)
-    states = States.zeros(count)
-    states.ball[:] = random.uniform(-1, 1, states.ball.shape) * (55, 36, 0, 20, 20)
-    states.counts[1:] = random.integers(0, MAX_PLAYERS + 1, states.counts[1:].shape)
-    used = np.arange(MAX_PLAYERS) < states.counts[..., None]
-    states.players[used] = random.uniform(-1, 1, (used.sum(), 4)) * (55, 36, 6, 6)
-    states.keeper[:] = random.integers(-1, states.counts[:, 1])
+    states = empty_states(count)
+    states["counts"][1:] = random.integers(0, MAX_PLAYERS + 1, states["counts"][1:].shape)
+    states["keeper"] = random.integers(-1, states["counts"][:, 1])
+    ball, players = states["ball"], states["players"]
+    for name, most_of_ball, most_of_player in (("x", 55, 55), ("y", 36, 36), ("vx", 20, 6), ("vy", 20, 6)):
+        ball[name] = random.uniform(-most_of_ball, most_of_ball, count)
+        players[name] = np.where(
+            in_view(states), random.uniform(-most_of_player, most_of_player, players.shape), 0
+        )
     return states
 
 
 def _predictor(session: InferenceSession, metadata: Metadata) -> Predict:
-    if metadata.encoder in pitch.CHANNELS:
-        return _sparse(session, pitch.CHANNELS[metadata.encoder], len(metadata.outcomes))
-    if metadata.encoder not in situation.MOTION:
-        known = ", ".join([*situation.MOTION, *pitch.CHANNELS])
+    encoder = ENCODERS.get(metadata.encoder)
+    if encoder is None:
         raise PitchpulseError(
-            f"it needs the encoder {metadata.encoder}, and this release has {known}: "
+            f"it needs the encoder {metadata.encoder}, and this release has {', '.join(ENCODERS)}: "
             "upgrade pitchpulse, or train it again"
         )
-    motion = situation.MOTION[metadata.encoder]
-    return lambda states: np.asarray(
-        session.run(["values"], {"situation": situation.encode(states, motion)})[0]
-    )
+    if encoder.input == "pitch":
+        return _sparse(session, encoder, len(metadata.outcomes))
+    name, encode = encoder.input, encoder.encode
+    return lambda states: np.ascontiguousarray(session.run(["values"], {name: encode(states)})[0])
 
 
-def _sparse(session: InferenceSession, channels: int, outcomes: int) -> Predict:
+def _sparse(session: InferenceSession, encoder: Encoder, outcomes: int) -> Predict:
     """The graph is the plain dense network, and lists its weights as outputs for the sparse one to use."""
-    states, shapes = trial_states(3), weight_shapes(channels, outcomes)
-    inputs = {"pitch": pitch.raster(states, channels), "possession": np.ones((3, 1), np.float32)}
+    states, shapes = trial_states(3), weight_shapes(len(encoder.features), outcomes)
+    inputs = {encoder.input: encoder.encode(states), "possession": np.ones((3, 1), np.float32)}
     dense, *weights = map(np.asarray, session.run(["values", *shapes], inputs))
     if [weight.shape for weight in weights] == list(shapes.values()):
         network = SparseNetwork(dict(zip(shapes, weights, strict=True)))

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .engine import Engine
+    from .engine.core import Engine
 
 __all__ = ["Engine"]
 
@@ -11,7 +11,7 @@ __all__ = ["Engine"]
 def __getattr__(name: str) -> object:
     # On demand, so that commands which value nothing do not wait for Numba and ONNX Runtime.
     if name == "Engine":
-        from .engine import Engine
+        from .engine.core import Engine
 
         return Engine
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from ..errors import PitchpulseError
 from ..tracking.archive import Chunk, CutShort
 from ..tracking.batches import Batches, read_batches
-from .engine import Engine
-from .messages import Results
+from .engine.core import Engine
+from .engine.results import Results
 
 _HINT = "A match file has one JSON frame on each line; `pitchpulse convert` makes one from a provider's files"
 
@@ -19,7 +19,7 @@ def value_file(
     `on_problem` is told of each rejected line, and of a cut in the file, whose earlier frames are kept.
     Without it, rejects are only in the results and a cut raises CutShort. A file with no frame raises.
     """
-    return value_batches(source, read_batches(source, fps, engine.roster), engine, on_problem)
+    return value_batches(source, read_batches(source, fps, engine.open_matches), engine, on_problem)
 
 
 def value_batches(
@@ -29,7 +29,7 @@ def value_batches(
     first_problem = None
     try:
         for chunk, batch in batches:
-            results = engine.process_batches([batch])
+            results = engine.process_batch(batch)
             usable = usable or bool(results.valuations)
             for reject in results.rejects:
                 problem = f"line {chunk.numbers[reject.position]}: {reject.detail}"

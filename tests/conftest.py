@@ -4,11 +4,13 @@ import uuid
 
 import pytest
 
+pytest.register_assert_rewrite("support")
+
 
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
     """Shared by every test, so never stop it: see `own_broker`."""
-    from pitchpulse.stream.broker import LocalBroker
+    from pitchpulse.stream.broker.local import LocalBroker
 
     kafka = LocalBroker(tmp_path_factory.mktemp("broker"))
     kafka.start()
@@ -19,7 +21,7 @@ def broker(tmp_path_factory):
 @pytest.fixture
 def own_broker(tmp_path):
     """A running broker that the test may stop, kill and start again on the same port and data."""
-    from pitchpulse.stream.broker import LocalBroker
+    from pitchpulse.stream.broker.local import LocalBroker
 
     kafka = LocalBroker(tmp_path / "broker")
     kafka.start()
@@ -30,8 +32,8 @@ def own_broker(tmp_path):
 @pytest.fixture
 def settings(broker):
     """Fresh, empty topics of three partitions on the shared broker."""
-    from pitchpulse.stream.settings import KafkaSettings
-    from pitchpulse.stream.topics import ensure_topics
+    from pitchpulse.stream.kafka.settings import KafkaSettings
+    from pitchpulse.stream.kafka.topics import ensure_topics
 
     fresh = KafkaSettings(broker=broker.address, prefix=f"test-{uuid.uuid4().hex[:8]}", partitions=3)
     ensure_topics(fresh, timeout_s=60)
@@ -41,7 +43,7 @@ def settings(broker):
 @pytest.fixture
 def run(tmp_path):
     """`run("worker", "--model", "paper", settings=settings)` starts a command that ends with the test."""
-    from processes import Process
+    from support.processes import Process
 
     started = []
 

@@ -15,12 +15,12 @@ import yaml
 from kafka import KafkaProducer
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from processes import free_port, http_get, tool, wait_until
-from real_frames import hawkeye_lines
+from support.processes import free_port, http_get, tool, wait_until
 from typer.main import get_command
 
+from pitchpulse.children import Child
 from pitchpulse.cli.app import app
-from pitchpulse.stream.children import Child
+from pitchpulse.tracking.examples import hawkeye_lines
 
 ROOT = Path(__file__).parents[1]
 DEPLOY = ROOT / "deploy"

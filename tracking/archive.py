@@ -8,7 +8,7 @@ from typing import NamedTuple
 from isal import isal_zlib
 
 from ..errors import PitchpulseError
-from .frames import MAX_MESSAGE_BYTES
+from ..schema.frames import MAX_MESSAGE_BYTES
 
 SAMPLE_PATH = Path(__file__).parent / "data" / "sample.jsonl.gz"
 SAMPLE_FPS = 25.0

@@ -9,20 +9,20 @@ import msgspec
 
 from ..errors import PitchpulseError
 from .archive import Chunk, CutShort, read_chunks
-from .roster import Batch, Roster
+from .open_matches import Batch, OpenMatches
 
 Batches = Iterator[tuple[Chunk, Batch]]
 
 
-def read_batches(source: str, fps: float | None, roster: Roster) -> Batches:
+def read_batches(source: str, fps: float | None, matches: OpenMatches) -> Batches:
     """The last batch ends every match, also in a file that then raises CutShort."""
     cut = None
     try:
         for chunk in read_chunks(source, fps):
-            yield chunk, roster.read(chunk.lines)
+            yield chunk, matches.read(chunk.lines)
     except CutShort as error:
         cut = error
-    yield Chunk([], []), roster.end_all()
+    yield Chunk([], []), matches.end_all()
     if cut:
         raise cut
 
@@ -37,7 +37,7 @@ def read_ahead(source: str, fps: float | None) -> Batches:
         try:
             inbox.close()
             gc.enable()
-            _send(read_batches(source, fps, Roster()), outbox)
+            _send(read_batches(source, fps, OpenMatches()), outbox)
         finally:
             os._exit(0)
     outbox.close()

@@ -14,18 +14,8 @@ from numpy.typing import NDArray
 
 from ..errors import PitchpulseError
 from ..files import whole_file
-from .frames import (
-    KICK_OFF_CLOCK_S,
-    MAX_ID_LENGTH,
-    PERIODS,
-    STANDARD_PITCH_M,
-    Ball,
-    Frame,
-    Match,
-    Player,
-    Team,
-    Teams,
-)
+from ..schema.frames import KICK_OFF_CLOCK_S, MAX_ID_LENGTH, PERIODS, Ball, Frame, Match, Player, Team, Teams
+from ..schema.pitch import STANDARD_PITCH_M
 from .recording import UNKNOWN, Recording, from_dataset
 
 NAMES_EVERY_MS = 10_000

@@ -11,7 +11,8 @@ from kloppy import domain as kloppy
 from numpy.typing import NDArray
 
 from ..errors import PitchpulseError
-from .frames import PERIODS, STANDARD_PITCH_M
+from ..schema.frames import PERIODS
+from ..schema.pitch import STANDARD_PITCH_M
 
 GOAL_HEIGHT_M = 2.44
 UNKNOWN = -1

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from math import hypot
 
 from ..errors import PitchpulseError
-from .codec import BadMessage, decode, encode, event_time, format_time
-from .frames import Ball, Frame, Player, Team, Teams
+from ..schema.codec import BadMessage, decode, encode, event_time, format_time
+from ..schema.frames import Ball, Frame, Player, Team, Teams
 
 MAX_FPS = 200
 _MAX_BRIDGE_MS = 500

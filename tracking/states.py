@@ -1,48 +1,61 @@
-"""Game states as models see them, in serving and in training alike."""
+"""Game states as models see them, in serving and in training alike.
 
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+A state is in the attacking frame, in metres and metres a second. The team in possession attacks +x. The pitch
+is turned, never mirrored or stretched, and shifted so that the attacked goal is at (GOAL_LINE_X, 0) whatever
+its length.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..schema.pitch import STANDARD_PITCH_M
+
 MAX_PLAYERS = 16
-GOAL_LINE_X = 52.5
 ATTACK, DEFENCE = 0, 1
+NOBODY = -1
+
+BALL = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("vx", "f4"), ("vy", "f4")])
+
+PLAYER = np.dtype(
+    [
+        ("x", "f4"),
+        ("y", "f4"),
+        ("vx", "f4"),
+        ("vy", "f4"),
+        # The same in every frame. With no id from the feed it is below 0, and lasts while in view.
+        ("identity", "i4"),
+        # Where the feed's own id is in the batch, for `Batch.player_id`.
+        ("id_at", "i4"),
+        ("id_end", "i4"),
+    ]
+)
+
+STATE = np.dtype(
+    [
+        ("ball", BALL),
+        ("height_known", "?"),  # If not, the ball's z is 0.
+        ("players", PLAYER, (2, MAX_PLAYERS)),  # ATTACK and DEFENCE, in order of x. Unused rows are zero.
+        ("counts", "i4", (2,)),  # How many of each side are in view, keepers included.
+        ("keeper", "i4"),  # The defending keeper's row, or NOBODY if out of view.
+        ("carrier", "i4"),  # The row of the attacker on the ball, or NOBODY.
+        ("length_m", "f4"),
+        ("width_m", "f4"),
+    ],
+    align=True,
+)
+
+States = NDArray[np.void]
+"""(n,) of STATE, contiguous."""
 
 
-@dataclass(frozen=True)
-class Zones:
-    """The success zones: the last `final_m` metres, and within `goal_m` of the goal's centre."""
+def empty_states(count: int) -> States:
+    """A standard pitch with nobody on it, and the ball on the centre spot."""
+    states = np.zeros(count, STATE)
+    states["keeper"] = states["carrier"] = NOBODY
+    states["length_m"], states["width_m"] = STANDARD_PITCH_M
+    return states
 
-    final_m: float = 25.0
-    goal_m: float = 18.0
 
-
-class States(NamedTuple):
-    """A batch of n states in the attacking frame, in metres and metres a second.
-
-    The team in possession attacks +x. The pitch is turned, never mirrored or stretched, and shifted so that
-    the attacked goal is at (GOAL_LINE_X, 0) whatever its length. Every array is C-contiguous.
-    """
-
-    ball: NDArray[np.float32]
-    """(n, 5): x, y, z, vx, vy."""
-    players: NDArray[np.float32]
-    """(n, 2, MAX_PLAYERS, 4): x, y, vx, vy for ATTACK and DEFENCE, in order of x. Unused rows are zero."""
-    counts: NDArray[np.int32]
-    """(n, 2): how many players of each side are in view, keepers included."""
-    keeper: NDArray[np.int32]
-    """(n,): the defending keeper's row in `players[:, DEFENCE]`, or -1 when the keeper is not in view."""
-
-    @classmethod
-    def zeros(cls, n: int) -> Self:
-        return cls(
-            np.zeros((n, 5), np.float32),
-            np.zeros((n, 2, MAX_PLAYERS, 4), np.float32),
-            np.zeros((n, 2), np.int32),
-            np.zeros(n, np.int32),
-        )
-
-    def take(self, rows: NDArray[np.intp] | NDArray[np.bool_] | slice) -> "States":
-        return States(self.ball[rows], self.players[rows], self.counts[rows], self.keeper[rows])
+def in_view(states: States) -> NDArray[np.bool_]:
+    """(n, 2, MAX_PLAYERS): which rows of `players` are in use."""
+    return np.arange(MAX_PLAYERS) < states["counts"][..., None]

@@ -5,37 +5,52 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import layout as L
-from .advance import advance
-from .roster import Batch
-from .states import States, Zones
+from ..schema.outcomes import ZONES, Zones
+from ..schema.pitch import STANDARD_PITCH_M
+from .kernels import records as R
+from .kernels.advance import advance
+from .memory import Memory
+from .open_matches import Batch
+from .states import MAX_PLAYERS, NOBODY, STATE, States
 
 WRONG_UNITS = {
-    L.CENTIMETRES: "the players are far off the pitch: are the coordinates in centimetres?",
-    L.UNIT_SQUARE: "the players are within a metre or so of the centre: do coordinates run from 0 to 1?",
-    L.CORNER_ORIGIN: "the players are all to one side, and off the pitch: is the origin at a corner?",
-    L.AXES_SWAPPED: "the players are spread along y, not x: are length and width swapped?",
+    R.CENTIMETRES: "the players are far off the pitch: are the coordinates in centimetres?",
+    R.UNIT_SQUARE: "the players are within a metre or so of the centre: do coordinates run from 0 to 1?",
+    R.CORNER_ORIGIN: "the players are all to one side, and off the pitch: is the origin at a corner?",
+    R.AXES_SWAPPED: "the players are spread along y, not x: are length and width swapped?",
 }
 
 
 class Tracked(NamedTuple):
     steps: NDArray[np.void]
-    """A layout.STEP for each row."""
+    """A STEP for each row."""
     states: States
     """One for each live row."""
 
 
 class Tracker:
-    """Give it every batch of one roster, in order."""
+    """Give it every batch of one `OpenMatches`, in order."""
 
     def __init__(self, zones: Zones) -> None:
-        self.memory = np.zeros(1, L.MEMORY)
-        self._zones = float(zones.final_m), float(zones.goal_m)
+        length_m, width_m = STANDARD_PITCH_M
+        self.memory = Memory(R.MEMORY, length_m=length_m, width_m=width_m)
+        self._zones = np.array([zone.bounds_m(zones) for zone in ZONES.values()], R.ZONE)
 
     def advance(self, batch: Batch) -> Tracked:
-        if batch.slots > len(self.memory):
-            self.memory = np.resize(self.memory, max(batch.slots, 2 * len(self.memory)))
+        if batch.opened:
+            self.memory.open(batch.opened)
         rows = len(batch.rows)
-        steps, states = np.zeros(rows, L.STEP), States.zeros(rows)
-        live = advance(np.frombuffer(batch.packed, np.uint8), self.memory, steps, *states, *self._zones)
-        return Tracked(steps, states if live == rows else states.take(slice(live)))
+        steps, states = np.zeros(rows, R.STEP), np.zeros(rows, STATE)
+        live = advance(np.frombuffer(batch.packed, np.uint8), self.memory.records, self._zones, steps, states)
+        return Tracked(steps, states if live == rows else states[:live])
+
+
+def is_sound(memory: NDArray[np.void]) -> bool:
+    """Whether records from a snapshot would keep the kernels within their arrays."""
+    return bool(
+        np.all((memory["counts"] >= 0) & (memory["counts"] <= MAX_PLAYERS))
+        and np.isin(memory["holder"], (NOBODY, 0, 1)).all()
+        and np.isin(memory["team"], (0, 1)).all()
+        and np.isin(memory["direction"], (-1, 0, 1)).all()
+        and np.all(memory["phase"][memory["open"]] <= memory["seq"][memory["open"]])
+    )

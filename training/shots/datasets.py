@@ -16,7 +16,7 @@ from ...files import whole_file
 from ...models.shot_scores import COLUMNS
 from .games import FOOTBALL, GAMES, Game
 from .players import Keeper, arc_keeper, line_keeper, scattered_keeper
-from .simulator import Outcome, play
+from .simulator import ShotResult, play
 from .situations import anywhere_in_goal, attacking_half, duels, match_shots, penalties, usual_targets
 
 KEEPER_LAG = 0.03
@@ -30,8 +30,8 @@ class Shots(NamedTuple):
     outcomes: NDArray[np.intp]
 
     def shares(self) -> Floats:
-        """The share of each Outcome."""
-        return np.bincount(self.outcomes, minlength=len(Outcome)) / len(self.outcomes)
+        """The share of each ShotResult."""
+        return np.bincount(self.outcomes, minlength=len(ShotResult)) / len(self.outcomes)
 
 
 def face(game: Game, keeper: Keeper | None, n: int, rng: Generator) -> Situations:
@@ -76,7 +76,7 @@ def write_shots(path: Path, game: str, shots: Shots) -> None:
         {
             "game": pa.repeat(game, len(ball)),
             **{name: pa.array(column.round(3), from_pandas=True) for name, column in numbers.items()},
-            "outcome": pa.array([outcome.name.lower() for outcome in Outcome]).take(shots.outcomes),
+            "outcome": pa.array([outcome.name.lower() for outcome in ShotResult]).take(shots.outcomes),
         }
     )
     with whole_file(path) as scratch:
@@ -89,7 +89,7 @@ def read_shots(path: Path) -> tuple[str, Shots]:
         table = pyarrow.parquet.ParquetFile(path).read() if is_parquet(path) else pyarrow.csv.read_csv(path)
         games = table["game"].unique().to_pylist()
         numbers = np.column_stack([table[name].cast(pa.float64()).to_numpy() for name in COLUMNS])
-        outcomes = np.array([Outcome[str(name).upper()] for name in table["outcome"].to_pylist()], np.intp)
+        outcomes = np.array([ShotResult[str(name).upper()] for name in table["outcome"].to_pylist()], np.intp)
     except (KeyError, pa.ArrowException) as error:
         raise PitchpulseError(f"{path} is not a table from `pitchpulse shots simulate`: {error}") from None
     if len(games) != 1 or games[0] not in GAMES:

@@ -21,7 +21,7 @@ from .players import (
     paper_inputs,
     random_attacker,
 )
-from .simulator import Outcome, play
+from .simulator import ShotResult, play
 
 GRIDS = (12, 25, 56, 100)
 TRAINING_SHOTS = 600_000
@@ -55,7 +55,7 @@ class Setting(NamedTuple):
     cells: int
 
 
-class Results(NamedTuple):
+class Standings(NamedTuple):
     rates: dict[Setting, Rate]
     choices: dict[Setting, NDArray[np.intp]]
     """(rows, columns): how often each cell was chosen."""
@@ -73,7 +73,7 @@ def attacker_role(game: str) -> str:
 def train_attacker(game: str, shots: Shots, seed: int) -> bytes:
     """The paper's 8-64-32-2 network, with Adam at its rate of 0.001, for about 12 passes over the shots."""
     inputs = paper_inputs(GAMES[game], shots.situations.ball, shots.situations.keeper, shots.targets)
-    scored = shots.outcomes == Outcome.GOAL
+    scored = shots.outcomes == ShotResult.GOAL
     labels = np.column_stack([scored, ~scored]).astype(np.float32)
     steps = max(len(inputs) // 40, 200)
     return fit(inputs, labels, (64, 32), role=attacker_role(game), steps=steps, seed=seed, learning_rate=1e-3)
@@ -87,7 +87,7 @@ def contest(
     grid = goal_grid(cells, game.goal_width_m, game.goal_height_m)
     situations, targets = face(game, keeper, shots, rng), grid.targets()
     chosen = attacker(game, situations.ball, situations.keeper, targets, rng)
-    goals = int((play(game, situations, targets[chosen], rng) == Outcome.GOAL).sum())
+    goals = int((play(game, situations, targets[chosen], rng) == ShotResult.GOAL).sum())
     return Rate(goals, shots), np.bincount(chosen, minlength=cells).reshape(len(grid.z), len(grid.y))
 
 
@@ -99,7 +99,7 @@ def run_experiment(
     seed: int,
     learned: Network | None = None,
     report: Callable[[str], None] = lambda step: None,
-) -> Results:
+) -> Standings:
     """Every attacker against every keeper on every grid.
 
     "learned" trains against all kinds of keeper, and the anticipating keeper is built on it. "learned on X"
@@ -122,7 +122,7 @@ def run_experiment(
         attackers[f"learned on {name}"] = learned_attacker(train(f"the {name} keeper", keeper))
 
     report("Shooting")
-    results = Results({}, {})
+    results = Standings({}, {})
     for keeper_name, keeper in keepers.items():
         for attacker_name, attacker in attackers.items():
             for cells in GRIDS:

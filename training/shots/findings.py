@@ -10,7 +10,7 @@ from rich.console import RenderableType
 from rich.table import Table
 
 from ...files import whole_file
-from .experiment import GRIDS, PUBLISHED, Rate, Results, Setting
+from .experiment import GRIDS, PUBLISHED, Rate, Setting, Standings
 
 KEEPERS = ("arc", "line", "anticipating")
 ATTACKERS = ("random", "heuristic", "learned")
@@ -37,7 +37,7 @@ def _difference(first: Rate, second: Rate) -> str:
     return f"{first.percent - second.percent:+.1f} ±{max(below, above):.1f}"
 
 
-def describe(results: Results, *, published: bool) -> Iterator[RenderableType]:
+def describe(results: Standings, *, published: bool) -> Iterator[RenderableType]:
     """What `shots table` prints. Every answer is worked out from the results."""
     shots = next(iter(results.rates.values())).shots
     yield f"Goals in 100 shots with 95% intervals, from {shots:,} shots a setting"
@@ -56,7 +56,7 @@ def describe(results: Results, *, published: bool) -> Iterator[RenderableType]:
     yield from _printed_maps(results)
 
 
-def _learned_or_heuristic(results: Results) -> Iterator[RenderableType]:
+def _learned_or_heuristic(results: Standings) -> Iterator[RenderableType]:
     yield "1. Does the learned attacker beat the heuristic? Learned minus heuristic:"
     table = _table("Keeper", *(f"{cells} cells" for cells in GRIDS), "Mean", labels=1)
     verdicts = []
@@ -75,7 +75,7 @@ def _learned_or_heuristic(results: Results) -> Iterator[RenderableType]:
     )
 
 
-def _grid_size(results: Results) -> Iterator[RenderableType]:
+def _grid_size(results: Standings) -> Iterator[RenderableType]:
     yield "2. Does the grid's size matter? Over the arc and line keepers:"
     for attacker in ATTACKERS:
         means = {
@@ -87,7 +87,7 @@ def _grid_size(results: Results) -> Iterator[RenderableType]:
         yield f"   {attacker}: best with {best}, worst with {worst}"
 
 
-def _training_keeper(results: Results) -> Iterator[RenderableType]:
+def _training_keeper(results: Standings) -> Iterator[RenderableType]:
     yield "\n3. Does it pay to train against the better keeper? Mean goals against each keeper:"
     table = _table("Trained against", *KEEPERS, labels=1)
     for trainer, attacker in (*((name, f"learned on {name}") for name in KEEPERS), ("all kinds", "learned")):
@@ -104,12 +104,12 @@ def _training_keeper(results: Results) -> Iterator[RenderableType]:
         yield f"   {_difference(retrained['anticipating'], retrained[keeper])} beside the {keeper} keeper"
 
 
-def _shares(results: Results, keeper: str, attacker: str) -> np.ndarray:
+def _shares(results: Standings, keeper: str, attacker: str) -> np.ndarray:
     choices = results.choices[Setting(keeper, attacker, MAPPED_CELLS)]
     return 100 * choices / choices.sum()
 
 
-def _printed_maps(results: Results) -> Iterator[RenderableType]:
+def _printed_maps(results: Standings) -> Iterator[RenderableType]:
     yield f"\nChosen targets in percent, over {MAPPED_CELLS} cells as the shooter sees them"
     table = _table("Attacker", *(f"{keeper} keeper" for keeper in KEEPERS), labels=1)
     for attacker in ATTACKERS[1:]:
@@ -125,7 +125,7 @@ def _heat(percent: float) -> str:
     )
 
 
-def draw_heat_maps(results: Results, path: Path) -> None:
+def draw_heat_maps(results: Standings, path: Path) -> None:
     from matplotlib.colors import PowerNorm
     from matplotlib.figure import Figure
 

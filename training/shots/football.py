@@ -22,7 +22,7 @@ from ...models.shot_network import Network
 from .games import FOOTBALL
 from .network import fit
 from .players import STANCES, least_risk
-from .simulator import Outcome, chances
+from .simulator import ShotResult, chances
 from .situations import anywhere_in_goal, match_shots, varied_shots
 
 TRAINING_SHOTS = 2_000_000
@@ -37,13 +37,13 @@ def train_football(shots: int, seed: int, report: Callable[[str], None]) -> dict
 
     report("Learning whether a shot on target beats the keeper")
     situations, targets = varied_shots(shots, rng), anywhere_in_goal(FOOTBALL, shots, rng)
-    labels = chances(FOOTBALL, situations, targets, rng, STRIKES // 2, exact=True)[:, [Outcome.GOAL]]
+    labels = chances(FOOTBALL, situations, targets, rng, STRIKES // 2, exact=True)[:, [ShotResult.GOAL]]
     features = encode_shots(situations, targets)[:, :KEEPER_FEATURES]
     beats_keeper = fit(features, labels, (64, 64, 32), role="beats_keeper", steps=steps // 2, seed=seed)
 
     report("Learning the chance of a goal when aiming at a point")
     targets = _aims(shots, rng)
-    labels = chances(FOOTBALL, situations, targets, rng, STRIKES)[:, [Outcome.GOAL]]
+    labels = chances(FOOTBALL, situations, targets, rng, STRIKES)[:, [ShotResult.GOAL]]
     goal = fit(encode_shots(situations, targets), labels, (64, 64, 32), role="goal", steps=steps, seed=seed)
 
     report("Learning where the keeper should stand")
@@ -86,7 +86,9 @@ def fidelity(folder: Path, seed: int, shots: int = 2000) -> dict[str, float]:
         targets = anywhere_in_goal(FOOTBALL, shots, rng)
         for column, scores in zip(("beats_keeper", "goal"), model.score(situations, targets), strict=True):
             truth = chances(FOOTBALL, situations, targets, rng, 1000, exact=column == "beats_keeper")
-            figures[f"mean error of {column}, {name} shots"] = np.abs(scores - truth[:, Outcome.GOAL]).mean()
+            figures[f"mean error of {column}, {name} shots"] = np.abs(
+                scores - truth[:, ShotResult.GOAL]
+            ).mean()
 
     situations = match_shots(shots, rng)
     for name, keeper in (
@@ -97,5 +99,5 @@ def fidelity(folder: Path, seed: int, shots: int = 2000) -> dict[str, float]:
         grid = model.grid_chances(placed)
         truth = chances(FOOTBALL, placed, model.grid.targets()[grid.argmax(axis=1)], rng, 200)
         figures[f"best target, keeper {name}: predicted goals"] = grid.max(axis=1).mean()
-        figures[f"best target, keeper {name}: simulated goals"] = truth[:, Outcome.GOAL].mean()
+        figures[f"best target, keeper {name}: simulated goals"] = truth[:, ShotResult.GOAL].mean()
     return figures

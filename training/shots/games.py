@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...encoders.goal_mouth import BALL_RADIUS_M, GOAL_HEIGHT_M, GOAL_WIDTH_M
-from ...tracking.states import GOAL_LINE_X
+from ...schema.pitch import GOAL_LINE_X
 
 
 class Game(NamedTuple):

@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper
 from torch import nn
 
 from ...models.session import check_batch_invariance
 from ...models.shot_network import FORMAT, FORMAT_KEY, ROLE_KEY, Network
+from ..onnx_writer import layer, write_onnx
 
 
 def fit(
@@ -33,7 +34,7 @@ def fit(
     x.sub_(mean).div_(scale)
 
     layers = [nn.Linear(*sizes) for sizes in pairwise([x.shape[1], *hidden, y.shape[1]])]
-    network = nn.Sequential(*[part for layer in layers for part in (layer, nn.ReLU())][:-1])
+    network = nn.Sequential(*[part for linear in layers for part in (linear, nn.ReLU())][:-1])
     optimiser = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = learning_rate * min(1, 2 * (1 - step / steps))
@@ -54,22 +55,12 @@ def fit(
 
 
 def _to_onnx(layers: list[nn.Linear], role: str) -> bytes:
-    """Gemm, Relu and Sigmoid only: they give the same bits at any batch size."""
-    nodes, weights, source = [], [], "inputs"
-    for i, layer in enumerate(layers):
-        weights.append(numpy_helper.from_array(layer.weight.detach().numpy().T.copy(), f"weight{i}"))
-        weights.append(numpy_helper.from_array(layer.bias.detach().numpy(), f"bias{i}"))
-        nodes.append(helper.make_node("Gemm", [source, f"weight{i}", f"bias{i}"], [f"sum{i}"]))
-        last = layer is layers[-1]
-        source = "outputs" if last else f"hidden{i}"
-        nodes.append(helper.make_node("Sigmoid" if last else "Relu", [f"sum{i}"], [source]))
-    graph = helper.make_graph(
-        nodes,
-        role,
-        [helper.make_tensor_value_info("inputs", TensorProto.FLOAT, ["n", layers[0].in_features])],
-        [helper.make_tensor_value_info("outputs", TensorProto.FLOAT, ["n", layers[-1].out_features])],
-        weights,
-    )
-    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
-    helper.set_model_props(model, {FORMAT_KEY: FORMAT, ROLE_KEY: role})
-    return model.SerializeToString()
+    nodes, weights, source = [], {}, "inputs"
+    for i, linear in enumerate(layers):
+        name, last = f"layer{i}", linear is layers[-1]
+        weights |= {f"{name}.weight": linear.weight, f"{name}.bias": linear.bias}
+        nodes.append(layer("Gemm", name, source, transB=1))
+        source = "outputs" if last else f"{name}.active"
+        nodes.append(helper.make_node("Sigmoid" if last else "Relu", [name], [source]))
+    inputs, outputs = {"inputs": ("n", layers[0].in_features)}, {"outputs": ("n", layers[-1].out_features)}
+    return write_onnx(role, nodes, inputs, outputs, weights, {FORMAT_KEY: FORMAT, ROLE_KEY: role})

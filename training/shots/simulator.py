@@ -9,6 +9,7 @@ from numba import njit
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ...compiled import kernel
 from ...encoders.goal_mouth import Floats, Situations
 from .games import Game
 
@@ -24,7 +25,7 @@ PENALTY_HEAD_START_M = 1.4
 PENALTY_RIGHT_GUESS = 0.55
 
 
-class Outcome(IntEnum):
+class ShotResult(IntEnum):
     GOAL = 0
     SAVED = 1
     BLOCKED = 2
@@ -42,24 +43,24 @@ class Flight(NamedTuple):
     """Zero for a ball that skids or bounces, which is taken to run straight to its end."""
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _ramp(value: float, low: float, high: float) -> float:
     return min(max((value - low) / (high - low), 0.0), 1.0)
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _inside(margin: float, scale: float) -> float:
     return 1 / (1 + math.exp(min(-margin / scale, 50.0)))
 
 
-@njit(cache=True)
+@njit
 def _drop_m2(game: Game, along_m: float) -> float:
     """The fall below the line of launch, per unit of gravity / ground_speed²: along_m² / 2 without drag."""
     twice = 2 * game.drag_per_m * along_m
     return (math.expm1(twice) - twice) / (4 * game.drag_per_m**2)
 
 
-@njit(cache=True)
+@kernel()
 def ball_at(game: Game, flight: Flight, along_m: float) -> tuple[float, float]:
     """The time and the ball's height after `along_m` over the ground, under quadratic drag."""
     time_s = math.expm1(game.drag_per_m * along_m) / (game.drag_per_m * flight.ground_speed)
@@ -67,7 +68,7 @@ def ball_at(game: Game, flight: Flight, along_m: float) -> tuple[float, float]:
     return time_s, flight.start_z + flight.slope * along_m - drop_m
 
 
-@njit(cache=True)
+@kernel()
 def lob(game: Game, start_z: float, range_m: float, end_z: float, angle_rad: float) -> Flight:
     """The flight that leaves at this angle and drops onto the end point."""
     slope = max(math.tan(angle_rad), (end_z - start_z) / range_m + 0.2)
@@ -75,7 +76,7 @@ def lob(game: Game, start_z: float, range_m: float, end_z: float, angle_rad: flo
     return Flight(start_z, slope, math.sqrt(GRAVITY * _drop_m2(game, range_m) / fall_m), GRAVITY)
 
 
-@njit(cache=True)
+@kernel()
 def drive(game: Game, start_z: float, range_m: float, end_z: float, speed: float) -> Flight:
     """The flatter of the two flights to the end point at this speed, or a lob if it would not carry."""
     drop_m = GRAVITY * _drop_m2(game, range_m) / speed**2
@@ -86,7 +87,7 @@ def drive(game: Game, start_z: float, range_m: float, end_z: float, speed: float
     return Flight(start_z, slope, speed / math.sqrt(1 + slope**2), GRAVITY)
 
 
-@njit(cache=True)
+@kernel()
 def save_chance(
     game: Game, flight: Flight, range_m: float, along_m: float, across_m: float, reaction_s: float
 ) -> float:
@@ -125,7 +126,7 @@ def save_chance(
     return best
 
 
-@njit(cache=True)
+@kernel()
 def block_chance(game: Game, flight: Flight, range_m: float, along_m: float, across_m: float) -> float:
     """The chance that one defender stops the ball, with the body or, given time, a leg."""
     if not 0 < along_m < range_m or abs(across_m) > 2 * (game.block_m + game.lunge_m):
@@ -136,7 +137,7 @@ def block_chance(game: Game, flight: Flight, range_m: float, along_m: float, acr
     return _inside(wide_m - abs(across_m), edge_m) * _inside(game.block_height_m - z, edge_m)
 
 
-@njit(cache=True)
+@njit
 def _aim_spread(game: Game, x: float, y: float, defenders: Floats, rng: Generator) -> float:
     """This strike's errors, as a multiple of a clean and unhurried one's."""
     nearest_m = np.inf
@@ -148,7 +149,7 @@ def _aim_spread(game: Game, x: float, y: float, defenders: Floats, rng: Generato
     return spread * game.mishit_error if rng.random() < game.mishit_share else spread
 
 
-@njit(cache=True)
+@njit
 def _strike(game: Game, speed: float, start_z: float, range_m: float, end_z: float, rng: Generator) -> Flight:
     """A driven ball. The lower it arrives, the likelier that it came along the ground, or was scuffed."""
     speed = min(speed * max(1 + game.speed_spread * rng.standard_normal(), 0.5), game.top_speed)
@@ -160,7 +161,7 @@ def _strike(game: Game, speed: float, start_z: float, range_m: float, end_z: flo
     return drive(game, start_z, range_m, end_z, speed)
 
 
-@njit(cache=True)
+@njit
 def _shoot(
     game: Game,
     ball: Floats,
@@ -239,7 +240,7 @@ def _shoot(
     return 1 - clear, 1 - save_chance(game, flight, range_m, along_m, across_m, reaction_s)
 
 
-@njit(cache=True)
+@kernel()
 def _tally(
     game: Game, situations: Situations, targets: Floats, repeats: int, exact: bool, rng: Generator
 ) -> Floats:
@@ -248,19 +249,19 @@ def _tally(
     for i in range(len(ball)):
         for _ in range(repeats):
             blocked, goal = _shoot(game, ball[i], keeper[i], defenders[i], penalty[i], targets[i], exact, rng)
-            shares[i, Outcome.BLOCKED.value] += blocked
+            shares[i, ShotResult.BLOCKED.value] += blocked
             if goal < 0:
-                shares[i, Outcome.MISSED.value] += 1 - blocked
+                shares[i, ShotResult.MISSED.value] += 1 - blocked
             else:
-                shares[i, Outcome.GOAL.value] += (1 - blocked) * goal
-                shares[i, Outcome.SAVED.value] += (1 - blocked) * (1 - goal)
+                shares[i, ShotResult.GOAL.value] += (1 - blocked) * goal
+                shares[i, ShotResult.SAVED.value] += (1 - blocked) * (1 - goal)
     return shares / repeats
 
 
 def chances(
     game: Game, situations: Situations, targets: Floats, rng: Generator, repeats: int, *, exact: bool = False
 ) -> Floats:
-    """(n, 4): the chance of each Outcome when aiming at targets (n, 2), over `repeats` strikes each.
+    """(n, 4): the chance of each ShotResult when aiming at targets (n, 2), over `repeats` strikes each.
 
     With `exact`, the ball crosses the line at the target, unblocked, and only the keeper can stop it.
     """
@@ -268,6 +269,6 @@ def chances(
 
 
 def play(game: Game, situations: Situations, targets: Floats, rng: Generator) -> NDArray[np.intp]:
-    """Take each shot once and give its Outcome."""
+    """Take each shot once and give its ShotResult."""
     edges = chances(game, situations, targets, rng, 1).cumsum(axis=1)[:, :-1]
     return (rng.random((len(edges), 1)) >= edges).sum(axis=1)

@@ -1,13 +1,9 @@
 // The overlays' previews, and what to paste into each graphics system.
 const pp = window.PitchPulse;
 
-const OVERLAYS = {
-  meter: { title: "Threat meter", idle: "Shows during play" },
-  momentum: { title: "Momentum", idle: "Shows during play" },
-  pitch: { title: "Mini pitch", idle: "Shows during play" },
-  goal: { title: "Goal mouth", idle: "Shows with the ball in shooting range" },
-  surge: { title: "Surge alert", idle: "Shows when danger rises fast" },
-};
+// The feed writes a script tag for each overlay, with what the control room says of it.
+const OVERLAYS = Array.from(document.querySelectorAll("script[data-overlay-name]"), (script) => script.dataset);
+const takesBreaks = (name) => OVERLAYS.some((one) => one.overlayName === name && one.options.includes("breaks"));
 
 export const FEED = new URL(".", location.href).href;
 
@@ -37,14 +33,14 @@ function field(parent, title) {
 export function addresses(monitor, cards, links) {
   const graphics = [];
   const fields = {};
-  for (const [name, { title, idle }] of Object.entries(OVERLAYS)) {
+  for (const { overlayName: name, title, shows } of OVERLAYS) {
     const card = cards.appendChild(document.createElement("figure"));
     const preview = card.appendChild(document.createElement("div"));
-    Object.assign(preview, { className: "preview" }).dataset.idle = idle;
+    Object.assign(preview, { className: "preview" }).dataset.idle = shows;
     graphics.push(new pp.Graphic(monitor, name), new pp.Graphic(preview, name, true));
     fields[name] = field(card, title);
   }
-  const [all, vmix, latest, data] = ["All five", "vMix rows", "Latest JSON", "Template data"].map((title) =>
+  const [all, vmix, latest, data] = ["All overlays", "vMix rows", "Latest JSON", "Template data"].map((title) =>
     field(links, title)
   );
   graphics.forEach((graphic) => graphic.play());
@@ -54,7 +50,7 @@ export function addresses(monitor, cards, links) {
     graphics.forEach((graphic) => graphic.update({ feed: FEED, match, output, key, breaks }));
     const common = { output: output === "main" ? "" : output, key };
     const page = (name) => {
-      const kept = breaks && (name === "momentum" || name === "all") ? "1" : "";
+      const kept = breaks && (takesBreaks(name) || name === "all") ? "1" : "";
       const autoplay = system === "caspar" ? "0" : "";
       return url(`graphics/${name}.html`, { match, ...common, breaks: kept, autoplay });
     };

@@ -143,16 +143,9 @@
   const pad = (number) => String(Math.floor(number)).padStart(2, "0");
   const clock = (seconds) =>
     seconds == null || seconds < 0 ? "" : `${pad(seconds / 60)}:${pad(seconds % 60)}`;
-  /** The name of the on-air number: `threat`, else the first outcome that the model has. */
-  const headline = (values) => ["threat", "final25", "goal18"].find((name) => values[name] != null);
 
   /** The picture's valuation, if it has a number. */
-  function live(picture) {
-    const valuation = picture.valuation;
-    return valuation && valuation.status === "live" && valuation.team && headline(valuation)
-      ? valuation
-      : null;
-  }
+  const live = (picture) => (picture.headline ? picture.valuation : null);
 
   /** Holds a valuation for a beat of event time, so that digits can be read and every overlay shows the same. */
   function steady() {
@@ -181,7 +174,6 @@
     easeOut,
     percent,
     clock,
-    headline,
     live,
     steady,
   };

@@ -2,19 +2,14 @@
 (function (pp) {
   "use strict";
 
-  const { ink, set, add, text, label, fit, clipped, panel, ease, easeOut, percent, headline, live, steady } =
-    pp.draw;
+  const { ink, set, add, text, label, fit, clipped, panel, ease, easeOut, percent, live, steady } = pp.draw;
   const WIDTH = 600;
   const HEIGHT = 172;
   const BAR = { x: 206, y: 96, width: 370, height: 26, segments: 20 };
-  const WORDS = {
-    threat: { title: "THREAT", meaning: "CHANCE OF A SHOT IN 10 SEC" },
-    final25: { title: "PROGRESS", meaning: "CHANCE TO REACH FINAL 25 M" },
-    goal18: { title: "DANGER", meaning: "CHANCE TO GET WITHIN 18 M" },
-  };
-  const ZONES = [
-    { name: "final25", words: "FINAL 25 M", x: BAR.x, valueX: BAR.x + 104 },
-    { name: "goal18", words: "WITHIN 18 M", x: BAR.x + 210, valueX: BAR.x + 328 },
+  // There is room for two zones.
+  const ZONE_PLACES = [
+    { x: BAR.x, valueX: BAR.x + 104 },
+    { x: BAR.x + 210, valueX: BAR.x + 328 },
   ];
   // Tracking often loses the ball for a few frames. The number goes at once; the team's name waits this long.
   const PATIENCE_S = 0.8;
@@ -56,7 +51,7 @@
   function build(group) {
     const card = panel(group, WIDTH, HEIGHT);
     const showBand = band(card);
-    const title = text(card, BAR.x + 4, 82, 25, { text: WORDS.threat.title, "letter-spacing": 2 });
+    const title = text(card, BAR.x + 4, 82, 25, { "letter-spacing": 2 });
     const track = clipped(card, segments());
     add(track, "rect", { x: BAR.x, y: BAR.y, width: BAR.width, height: BAR.height, fill: ink.rule });
     const filled = add(track, "rect", { x: BAR.x, y: BAR.y, height: BAR.height });
@@ -70,21 +65,22 @@
     set(began, { "stroke-width": 2.5, "stroke-linecap": "round" });
     label(figures, WIDTH - 22, 81, "THIS PHASE", { "text-anchor": "end" });
     const delta = text(figures, WIDTH - 134, 82, 27, { "text-anchor": "end", "data-field": "delta" });
-    const zones = ZONES.map((zone) => {
+    const zones = ZONE_PLACES.map((zone) => {
       const node = add(figures, "g", {});
-      label(node, zone.x, 154, zone.words);
+      const words = label(node, zone.x, 154, "");
       const value = text(node, zone.valueX, 154, 22);
       const tick = add(node, "path", { d: `M${zone.valueX + 3} 147l6 6l12 -13`, fill: "none" });
-      return { name: zone.name, node, value, tick: set(tick, { "stroke-width": 3.5 }) };
+      return { node, words, value, tick: set(tick, { "stroke-width": 3.5 }) };
     });
 
+    let named = null;
     let team = null;
     let level = 0;
     let presence = 0;
     let idleS = 0;
     const hold = steady();
 
-    function showFigures(valuation, outcome, colour) {
+    function showFigures(valuation, outcome, cards, colour) {
       const value = valuation[outcome];
       const change = (valuation.delta && valuation.delta[outcome]) || 0;
       const points = Math.round(change * 100);
@@ -93,34 +89,38 @@
       set(delta, { text: points > 0 ? `+${points}` : points < 0 ? `−${-points}` : "0" });
       set(delta, { fill: points > 0 ? ink.text : ink.soft });
       set(began, { transform: `translate(${Math.round(BAR.x + 2 + (value - change) * BAR.width)})` });
-      for (const zone of zones) {
-        const chance = valuation[zone.name];
-        set(zone.node, { opacity: chance == null || zone.name === outcome ? 0 : 1 });
+      const names = Object.keys(cards).filter((name) => cards[name].zone);
+      zones.forEach((zone, index) => {
+        const name = names[index];
+        const chance = valuation[name];
+        set(zone.node, { opacity: chance == null || name === outcome ? 0 : 1 });
+        set(zone.words, { text: cards[name].zone.toUpperCase() });
         set(zone.value, { text: chance == null || chance === 1 ? "" : percent(Math.min(chance, 0.99)) });
         set(zone.tick, { stroke: chance === 1 ? colour : "none" });
-      }
+      });
     }
 
     return function (picture, dt, arriving) {
       const valuation = live(picture);
-      const teams = picture.board.teams;
+      const { teams, outcomes } = picture.board;
+      const outcome = picture.headline;
+      named = outcome || named || Object.keys(outcomes)[0];
+      set(title, { text: outcomes[named].title.toUpperCase() });
       if (arriving) [team, level, presence] = [null, 0, 0];
       idleS = valuation ? 0 : idleS + dt;
       if (valuation) {
-        const outcome = headline(valuation);
         // After a turnover the bar starts afresh, and does not run down from the other side's value.
         if (valuation.team !== team) level = 0;
         team = valuation.team;
-        showFigures(hold(valuation), outcome, teams[team].colour);
-        set(title, { text: WORDS[outcome].title });
+        showFigures(hold(valuation), outcome, outcomes, teams[team].colour);
         set(filled, { fill: teams[team].colour });
-        showBand(teams[team], WORDS[outcome].meaning, dt, arriving);
+        showBand(teams[team], outcomes[outcome].caption.toUpperCase(), dt, arriving);
       } else if (!team || idleS > PATIENCE_S) {
         const dead = picture.valuation.status === "dead_ball";
         const name = dead ? "Ball out of play" : `${teams.home.name}  v  ${teams.away.name}`;
         showBand({ name, colour: ink.idle, ink: ink.soft }, "", dt, arriving);
       }
-      level = ease(level, valuation ? valuation[headline(valuation)] : 0, dt, valuation ? 0.08 : 0.3);
+      level = ease(level, valuation ? valuation[outcome] : 0, dt, valuation ? 0.08 : 0.3);
       presence = ease(presence, valuation ? 1 : 0, dt, 0.09);
       set(filled, { width: level * BAR.width });
       set(figures, { opacity: presence });

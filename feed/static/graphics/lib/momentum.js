@@ -8,34 +8,18 @@
   const CHART = { x: 20, width: 500, axis: 145, reach: 62 };
   // Fixed, so that a quiet match looks quiet.
   const FULL_SCALE = 0.9;
-  const PERIODS = [
-    { name: "first_half", from: 0, to: 45, end: "HT" },
-    { name: "second_half", from: 45, to: 90, end: "FT" },
-    { name: "first_half_extratime", from: 90, to: 105, end: "105′" },
-    { name: "second_half_extratime", from: 105, to: 120, end: "120′" },
-  ];
-  const BREAK_SLOTS = 2;
+  const PERIOD_STARTS = [0, 45, 90, 105];
+  const PERIOD_ENDS = ["HT", "FT", "105′", "120′"];
 
-  /** Gives each period its run of slots, stretched by added time. Extra time appears once it is played. */
-  function layOut(bars, picture) {
-    const minutes = bars.concat(
-      picture.clock == null ? [] : [[picture.period, Math.floor(picture.clock / 60)]]
-    );
-    const extraTime = minutes.some((bar) => /extratime/.test(bar[0]));
+  /** The feed's axis, which has a slot for each minute, across the chart. */
+  function layOut(axis) {
     const periods = {};
-    let slots = 0;
-    for (const period of PERIODS.slice(0, extraTime ? 4 : 2)) {
-      const played = minutes.filter((bar) => bar[0] === period.name).map((bar) => clamp(bar[1], 0, 199));
-      // Some feeds start the clock again at each kick-off.
-      const from = played.length && Math.min(...played) < period.from - 5 ? 0 : period.from;
-      const length = Math.max(period.to - period.from, ...played.map((minute) => minute - from + 1));
-      periods[period.name] = { period, from, first: slots, length };
-      slots += length + BREAK_SLOTS;
-    }
-    const step = CHART.width / (slots - BREAK_SLOTS);
+    axis.forEach((span) => (periods[span.period] = span));
+    const last = axis[axis.length - 1];
+    const step = CHART.width / (last.slot + last.minutes);
     const x = (name, minute) =>
-      CHART.x + (periods[name].first + Math.max(minute - periods[name].from, 0)) * step;
-    return { periods, step, x, extraTime };
+      CHART.x + (periods[name].slot + clamp(minute - periods[name].minute, 0, periods[name].minutes)) * step;
+    return { axis, periods, step, x };
   }
 
   function legend(card, y, rise) {
@@ -67,19 +51,19 @@
     let ageS = 0;
 
     function showGuides(layout) {
-      const periods = Object.values(layout.periods);
-      periods.forEach(({ period, from, length }, index) => {
-        const left = layout.x(period.name, from);
-        const right = left + length * layout.step;
-        bands.get(period.name).parts.forEach((part) => set(part, { x: left, width: right - left }));
+      layout.axis.forEach((span, index) => {
+        const [from, to] = span.regular;
+        const left = layout.x(span.period, span.minute);
+        const right = left + span.minutes * layout.step;
+        bands.get(span.period).parts.forEach((part) => set(part, { x: left, width: right - left }));
         const tick = (words, x, anchor) =>
           set(ticks.get(words).node, { text: words, x, "text-anchor": anchor });
         if (index === 0) tick("0′", left, "start");
-        for (let minute = 15; minute < period.to - period.from; minute += 15) {
-          tick(`${period.from + minute}′`, left + minute * layout.step, "middle");
+        for (let minute = 15; minute < to - from; minute += 15) {
+          tick(`${PERIOD_STARTS[index] + minute}′`, layout.x(span.period, from + minute), "middle");
         }
-        const words = layout.extraTime && period.end === "FT" ? "90′" : period.end;
-        if (index === periods.length - 1) tick(words, right, "end");
+        const words = index === 1 && layout.axis.length > 2 ? "90′" : PERIOD_ENDS[index];
+        if (index === layout.axis.length - 1) tick(words, right, "end");
         else tick(words, right + layout.step, "middle");
       });
       bands.sweep();
@@ -87,8 +71,8 @@
     }
 
     return function (picture, dt, arriving) {
-      const { teams, momentum } = picture.board;
-      const layout = layOut(momentum, picture);
+      const { teams, momentum, axis } = picture.board;
+      const layout = layOut(axis);
       const playing = picture.state === "on_air";
       ageS = arriving ? 0 : ageS + dt;
       showHome(teams.home);

@@ -2,8 +2,7 @@
 (function (pp) {
   "use strict";
 
-  const { ink, set, add, text, panel, clipped, heading, pool, clamp, ease, percent, headline, live, steady } =
-    pp.draw;
+  const { ink, set, add, text, panel, clipped, heading, pool, clamp, ease, percent, live, steady } = pp.draw;
   const WIDTH = 500;
   const HEIGHT = 376;
   const FIELD = { x: WIDTH / 2, y: 211, width: 460, height: 300 };
@@ -96,7 +95,7 @@
 
     function showPhase(picture, valuation, place, dt) {
       const colour = picture.board.teams[valuation.team].colour;
-      const value = hold(valuation)[headline(valuation)];
+      const value = hold(valuation)[picture.headline];
       const to = place(...valuation.ball);
       ball.x = ease(ball.presence < 0.3 ? null : ball.x, to.x, dt, 0.05);
       ball.y = ease(ball.presence < 0.3 ? null : ball.y, to.y, dt, 0.05);

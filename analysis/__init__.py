@@ -1,0 +1,1 @@
+"""What a match adds up to: its totals, and the report."""

@@ -1,0 +1,103 @@
+"""Momentum: a bar a minute, comparing each side's most threatening moment in it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from ..schema.frames import KICK_OFF_CLOCK_S, PERIODS, Period, Side
+
+PERIOD_MINUTES: dict[Period, tuple[int, int]] = {
+    "first_half": (0, 45),
+    "second_half": (45, 90),
+    "first_half_extratime": (90, 105),
+    "second_half_extratime": (105, 120),
+    "shootout": (120, 120),
+}
+"""Where the match clock starts each period, and where added time begins."""
+
+BREAK_SLOTS = 2
+MAX_MINUTE = 200
+"""A clock beyond this is wrong. The limit also bounds the number of bars."""
+
+
+class Bar(NamedTuple):
+    period: Period
+    minute: int
+    """Whole minutes on the match clock, from 0. Added time counts on, so 46 may stand in both halves."""
+    home: float
+    away: float
+
+    @property
+    def net(self) -> float:
+        """The bar's height: above zero when the home side had the better moment."""
+        return self.home - self.away
+
+
+class Span(Struct, frozen=True):
+    """One period's stretch of the time axis, which has a slot for each minute."""
+
+    period: Period
+    slot: int
+    """Its first."""
+    minute: int
+    """On the match clock, in that slot."""
+    minutes: int
+    """How many slots it has, added time included."""
+    regular: tuple[int, int]
+    """Where the match clock starts the period, and where added time begins."""
+
+
+def axis(played: Iterable[tuple[Period, int]], at_least: Iterable[Period] = ()) -> list[Span]:
+    """Room for each period and minute that is `played`, and for the periods of `at_least` in any case."""
+    minutes: dict[Period, list[int]] = {period: [] for period in at_least}
+    for period, minute in played:
+        minutes.setdefault(period, []).append(min(max(minute, 0), MAX_MINUTE - 1))
+    spans, slot = [], 0
+    for period in sorted(minutes, key=PERIODS.index):
+        start, end = PERIOD_MINUTES[period]
+        if min(minutes[period], default=start) < start - 5:  # The feed's clock restarts each period.
+            start, end = 0, end - start
+        first, last = min([start, *minutes[period]]), max([end - 1, *minutes[period]])
+        spans.append(Span(period, slot, first, last + 1 - first, (start, end)))
+        slot += last + 1 - first + BREAK_SLOTS
+    return spans
+
+
+class MatchClock:
+    """Seconds on the match clock: the frame's own, else counted from the period's first frame."""
+
+    def __init__(self) -> None:
+        self._kick_offs: dict[Period, float] = {}
+
+    def read(self, period: Period, clock: float | None, event_s: float) -> float:
+        """`event_s` is event time in seconds, from any fixed origin. Give it every frame, live or not."""
+        kick_off_s = self._kick_offs.setdefault(period, event_s)
+        return clock if clock is not None else KICK_OFF_CLOCK_S[period] + event_s - kick_off_s
+
+
+class Momentum:
+    """The bars of one match."""
+
+    def __init__(self) -> None:
+        self._bars: dict[tuple[Period, int], Bar] = {}
+
+    def add(self, period: Period, clock_s: float, team: Side, value: float) -> Bar | None:
+        """Count one live value. Returns the minute's bar if this changed it."""
+        if not 0 <= clock_s < MAX_MINUTE * 60:
+            return None
+        minute = int(clock_s // 60)
+        bar = self._bars.get((period, minute)) or Bar(period, minute, 0.0, 0.0)
+        if value <= (bar.home if team == "home" else bar.away):
+            return None
+        bar = self._bars[period, minute] = bar._replace(**{team: value})
+        return bar
+
+    def bars(self) -> list[Bar]:
+        """In the order of play. A minute with no live value has no bar."""
+        return sorted(self._bars.values(), key=lambda bar: (PERIODS.index(bar.period), bar.minute))
+
+    def copy(self) -> "Momentum":
+        twin = Momentum()
+        twin._bars = self._bars.copy()
+        return twin

@@ -1,0 +1,1 @@
+"""`pitchpulse demo`: the whole chain on one machine."""

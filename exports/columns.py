@@ -1,0 +1,147 @@
+"""Valuations and phase events as flat Arrow columns, written as CSV or Parquet. See docs/exports.md."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from msgspec import Struct, json, structs
+
+from ..formulas import as_text
+from ..schema.outcomes import OUTCOME_NAMES
+from ..schema.outputs import PhaseEvent, Valuation, Values
+from ..schema.shot import Shot
+
+FORMAT_VERSION = "1"
+ROW_GROUP_ROWS = 32_768
+TEXT, WHOLE, REAL = pa.string(), pa.int64(), pa.float64()
+FROM_USERS = ("match", "run", "carrier", "model")
+
+Columns = dict[str, Sequence[Any]]
+
+
+def _reals(*names: str) -> list[tuple[str, pa.DataType]]:
+    return [(name, REAL) for name in names]
+
+
+def _outcomes(prefix: str) -> list[str]:
+    return [prefix + outcome for outcome in OUTCOME_NAMES]
+
+
+SHOT_PAIRS = {"target": "yz", "ball": "xy", "keeper": "xy", "keeper_best": "xy"}
+VALUATIONS = pa.schema(
+    [
+        *(("match", TEXT), ("run", TEXT), ("seq", WHOLE), ("frame_id", WHOLE), ("period", TEXT)),
+        *(("timestamp", TEXT), ("clock", REAL), ("status", TEXT), ("model", TEXT), ("team", TEXT)),
+        *(("phase", WHOLE), ("ball_x", REAL), ("ball_y", REAL), ("carrier", TEXT), ("direction", WHOLE)),
+        *_reals(*OUTCOME_NAMES, *_outcomes("delta_"), "swing", "shot_chance", "shot_keeper_saving"),
+        *_reals(*(f"shot_{name}_{axis}" for name, axes in SHOT_PAIRS.items() for axis in axes)),
+        *(("shot_rows", WHOLE), ("shot_columns", WHOLE), ("shot_chances", pa.list_(REAL))),
+    ]
+)
+PHASE_VALUES = {"values": "", "start": "start_", "peak": "peak_", "end": "end_", "delta": "delta_"}
+PHASES = pa.schema(
+    [
+        *(("event", TEXT), ("match", TEXT), ("run", TEXT), ("seq", WHOLE), ("phase", WHOLE), ("team", TEXT)),
+        *(("frame_id", WHOLE), ("period", TEXT), ("timestamp", TEXT), ("clock", REAL), ("model", TEXT)),
+        *(("zone", TEXT), ("swing", REAL), ("duration_s", REAL), ("zones", TEXT), ("reason", TEXT)),
+        *_reals(*(name for prefix in PHASE_VALUES.values() for name in _outcomes(prefix))),
+        *_reals("video_start_s", "video_s"),
+    ]
+)
+
+_NO_PAIR = (None, None)
+_NO_VALUES = Values()
+
+
+def valuation_columns(valuations: Sequence[Valuation]) -> Columns:
+    columns = _transposed(valuations)
+    columns["ball_x"], columns["ball_y"] = zip(*[ball or _NO_PAIR for ball in columns["ball"]], strict=True)
+    _spread(columns, "delta", "delta_")
+    return columns
+
+
+def phase_columns(events: Sequence[PhaseEvent]) -> Columns:
+    columns = _transposed(events)
+    for field, prefix in PHASE_VALUES.items():
+        _spread(columns, field, prefix)
+    columns["zones"] = [None if zones is None else " ".join(zones) for zones in columns["zones"]]
+    return columns
+
+
+def _transposed(messages: Sequence[Struct]) -> Columns:
+    rows = map(structs.astuple, messages)
+    return dict(zip(messages[0].__struct_fields__, zip(*rows, strict=True), strict=True))
+
+
+def _spread(columns: Columns, field: str, prefix: str) -> None:
+    values = _transposed([_NO_VALUES if value is None else value for value in columns[field]])
+    columns.update({prefix + outcome: column for outcome, column in values.items()})
+
+
+def _shot_arrays(shots: Sequence[Shot | None], schema: pa.Schema) -> dict[str, pa.Array]:
+    """Most frames have no shot and the rest repeat one for a while, so each is converted just once."""
+    distinct = {id(shot): shot for shot in shots if shot is not None}
+    fields = [field for field in schema if field.name.startswith("shot_")]
+    if not distinct:
+        return {field.name: pa.nulls(len(shots), field.type) for field in fields}
+    columns = _transposed(list(distinct.values()))
+    for name, axes in SHOT_PAIRS.items():
+        columns.update(
+            zip((f"{name}_{axis}" for axis in axes), zip(*columns[name], strict=True), strict=True)
+        )
+    if schema.field("shot_chances").type == TEXT:
+        columns["chances"] = [json.encode(chances) for chances in columns["chances"]]
+    row_of = {key: row for row, key in enumerate(distinct)}
+    rows = pa.array(list(map(row_of.get, map(id, shots))), WHOLE)
+    return {f.name: pa.array(columns[f.name.removeprefix("shot_")], f.type).take(rows) for f in fields}
+
+
+def _batch(columns: Columns, schema: pa.Schema) -> pa.RecordBatch:
+    arrays = _shot_arrays(columns["shot"], schema) if "shot" in columns else {}
+    for field in schema:
+        if field.name not in arrays:
+            arrays[field.name] = pa.array(columns[field.name], field.type, from_pandas=False)
+    return pa.RecordBatch.from_arrays([arrays[name] for name in schema.names], schema=schema)
+
+
+@contextmanager
+def csv_table(path: Path, schema: pa.Schema) -> Iterator[Callable[[Columns], None]]:
+    from pyarrow import csv
+
+    schema = pa.schema(field.with_type(TEXT) if pa.types.is_list(field.type) else field for field in schema)
+    options = csv.WriteOptions(include_header=False)  # pyright: ignore[reportPrivateImportUsage]
+    with path.open("wb") as file:
+        file.write(f"{','.join(schema.names)}\n".encode())
+
+        def write(columns: Columns) -> None:
+            columns.update(
+                {name: as_text(columns[name], reversible=True) for name in FROM_USERS if name in columns}
+            )
+            csv.write_csv(_batch(columns, schema), file, options)  # pyright: ignore[reportPrivateImportUsage]
+
+        yield write
+
+
+@contextmanager
+def parquet_table(path: Path, schema: pa.Schema) -> Iterator[Callable[[Columns], None]]:
+    from pyarrow.parquet import ParquetWriter
+
+    schema = schema.with_metadata({"pitchpulse.format": FORMAT_VERSION})
+    repeating = [f.name for f in schema if f.type == TEXT and f.name != "timestamp"] + ["phase", "direction"]
+    waiting: list[pa.RecordBatch] = []
+    with path.open("wb") as file, ParquetWriter(file, schema, use_dictionary=repeating) as writer:  # pyright: ignore[reportArgumentType]
+
+        def flush() -> None:
+            if waiting:
+                writer.write_table(pa.Table.from_batches(waiting))
+                waiting.clear()
+
+        def write(columns: Columns) -> None:
+            waiting.append(_batch(columns, schema))
+            if sum(batch.num_rows for batch in waiting) >= ROW_GROUP_ROWS:
+                flush()
+
+        yield write
+        flush()

@@ -1,0 +1,1 @@
+"""The feed's HTTP server and sockets."""

@@ -1,0 +1,87 @@
+"""The messages of the frames topic and of match files: CDF 0.3 frames with our optional fields."""
+
+from math import nan
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta, Struct
+
+Period = Literal["first_half", "second_half", "first_half_extratime", "second_half_extratime", "shootout"]
+PERIODS: tuple[Period, ...] = get_args(Period)
+Side = Literal["home", "away"]
+SIDES: tuple[Side, ...] = get_args(Side)
+MarkerEvent = Literal["period_end", "match_end"]
+KICK_OFF_CLOCK_S: dict[Period, int] = dict(zip(PERIODS, (0, 2700, 5400, 6300, 7200), strict=True))
+
+MAX_MESSAGE_BYTES = 65_536
+MAX_LISTED_PLAYERS = 64
+MAX_ID_LENGTH = 200
+
+Int64 = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+Name = Annotated[str, Meta(max_length=MAX_ID_LENGTH)]
+Id = Name | Int64
+
+
+class Player(Struct, gc=False, omit_defaults=True):
+    id: Id | None
+    x: float | None
+    y: float | None
+    keeper: bool = False
+    name: str | None = None
+    number: Int64 | None = None
+
+
+class Team(Struct, gc=False, omit_defaults=True):
+    id: Id | None
+    players: Annotated[list[Player], Meta(max_length=MAX_LISTED_PLAYERS)]
+    name: str | None = None
+    colour: str | None = None
+
+
+class Teams(Struct, gc=False):
+    home: Team
+    away: Team
+
+
+class Ball(Struct, gc=False, omit_defaults=True):
+    x: float | None
+    y: float | None
+    z: float | None = nan
+    """NaN when the feed has no such field. None is written as null, which CDF asks for."""
+    status: bool | None = None
+    poss_team_id: Id | None = None
+
+
+class Match(Struct, gc=False, omit_defaults=True):
+    id: Id
+    pitch_length: float | None = None
+    pitch_width: float | None = None
+
+
+class Frame(Struct, gc=False, omit_defaults=True):
+    """One instant of a match, in metres from the centre spot.
+
+    Names, numbers and colours need not be on every frame: readers remember the last that they saw.
+    """
+
+    frame_id: Int64
+    timestamp: str
+    period: Period
+    match: Match
+    teams: Teams
+    ball: Ball
+    clock: float | None = None
+    """Seconds on the match clock: 2700 at the start of the second half."""
+    ends_swapped: bool = False
+    """The real picture is these coordinates turned through 180 degrees."""
+    run: Name | None = None
+
+
+class Marker(Struct, gc=False, omit_defaults=True):
+    """Tells a break from a stall. Without `run`, it applies to every run of the match."""
+
+    event: MarkerEvent
+    match: Match
+    run: Name | None = None
+
+    def applies_to(self, run: str | None) -> bool:
+        return self.run is None or self.run == run

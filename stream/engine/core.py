@@ -1,0 +1,204 @@
+"""The engine's core: it decodes and tracks a batch, and then runs the stages. No I/O, and event time only."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from ...models.value import ValueModel, load_model
+from ...schema.codec import BadMessage, clean_timestamp, encode
+from ...schema.frames import SIDES, Ball, Frame, Match, Player, Team, Teams
+from ...schema.outputs import Valuation
+from ...schema.topics import VALUATIONS
+from ...tracking.kernels.records import DROPPED, LIVE, STATUSES
+from ...tracking.memory import Memory
+from ...tracking.open_matches import MAX_MATCHES, Batch, MarkerRow, OpenMatches
+from ...tracking.tracker import WRONG_UNITS, Tracked, Tracker, is_sound
+from . import snapshot
+from .results import Reject, Results
+from .stage import Setup, Stage, TrackedBatch
+from .stages import STAGES
+
+_SLICE = 256
+"""Messages valued at a time, so that the tensors of a batch of any size stay in the CPU's cache."""
+_STEP_FIELDS = (
+    "status",
+    "seq",
+    "phase",
+    "team",
+    "direction",
+    "carrier_at",
+    "carrier_end",
+    "ball_x",
+    "ball_y",
+)
+
+
+class LiveMatch(NamedTuple):
+    match: str
+    run: str | None
+    seq: int
+    in_break: bool
+
+
+def timed_stages() -> list[str]:
+    return ["decode", "track", "emit", *(stage.name for stage in STAGES)]
+
+
+class Engine:
+    """Values any number of matches. Its output does not depend on how messages were batched or interleaved.
+
+    One thread at a time may use an engine. Engines may share a loaded model.
+    """
+
+    def __init__(
+        self, model: str | ValueModel = "default", *, shot_cells: int = 56, max_matches: int = MAX_MATCHES
+    ) -> None:
+        self.model = load_model(model) if isinstance(model, str) else model
+        self._setup, self._max_matches = Setup(self.model, shot_cells), max_matches
+        self.open_matches, self._tracker, self._stages = self._empty()
+        self.stage_seconds = dict.fromkeys(timed_stages(), 0.0)
+        """Where its time has gone so far. It affects no output."""
+
+    def _empty(self) -> tuple[OpenMatches, Tracker, list[Stage]]:
+        stages = [stage(self._setup) for stage in STAGES]
+        return OpenMatches(self._max_matches), Tracker(self.model.zones), stages
+
+    def process(self, messages: Sequence[bytes], keys: Sequence[bytes | None] | None = None) -> Results:
+        """Value JSON frames and apply markers. A bad message becomes a reject, and harms no other.
+
+        With `keys`, a message whose key is not its match id is rejected.
+        """
+        out = Results.empty()
+        for at in range(0, len(messages), _SLICE):
+            began_s, part = perf_counter(), slice(at, at + _SLICE)
+            batch = self.open_matches.read(messages[part], None if keys is None else keys[part], at)
+            self.stage_seconds["decode"] += perf_counter() - began_s
+            self._process(batch, out)
+        out.rejects.sort()
+        return out
+
+    def process_batch(self, batch: Batch) -> Results:
+        """The same for messages that are decoded already: by `open_matches`, or always by the same other."""
+        out = Results.empty()
+        self._process(batch, out)
+        out.rejects.sort()
+        return out
+
+    def value(self, frame: bytes | str | Mapping[str, Any]) -> Valuation | None:
+        """One frame's valuation, or None if it is repeated or late. A bad frame raises BadMessage.
+
+        Phase events come only from `process`.
+        """
+        raw = (
+            frame if isinstance(frame, bytes) else frame.encode() if isinstance(frame, str) else encode(frame)
+        )
+        results = self.process_batch(self.open_matches.read([raw]))
+        for reject in results.rejects:
+            raise BadMessage(reject.cause, reject.detail)
+        return next(iter(results.valuations), None)
+
+    def finish(self) -> Results:
+        """End every match, as the end of a file does. The results hold the ends of the open phases."""
+        return self.process_batch(self.open_matches.end_all())
+
+    def _process(self, batch: Batch, out: Results) -> None:
+        seconds, began_s = self.stage_seconds, perf_counter()
+        moved = self._tracker.advance(batch)
+        moved_s = perf_counter()
+        seconds["track"] += moved_s - began_s
+        tracked = self._begin_valuations(batch, moved, out)
+        began_s = perf_counter()
+        seconds["emit"] += began_s - moved_s
+        for stage in self._stages:
+            if batch.opened:
+                stage.memory.open(batch.opened)
+            stage.run(tracked, out)
+            if batch.closed:
+                stage.memory.close(batch.closed)
+            ended_s = perf_counter()
+            seconds[stage.name] += ended_s - began_s
+            began_s = ended_s
+
+    def _begin_valuations(self, batch: Batch, moved: Tracked, out: Results) -> TrackedBatch:
+        """A valuation for each accepted frame, as far as tracking knows it, and a reject for each bad one."""
+        steps, model = moved.steps, self.model.name
+        tracked, valuations = (
+            TrackedBatch(batch, steps, moved.states, [], [], []),
+            out.topics[VALUATIONS.name],
+        )
+        out.rejects += map(Reject._make, batch.unreadable)
+        columns = zip(batch.rows, *[steps[name].tolist() for name in _STEP_FIELDS], strict=True)
+        for row, status, seq, phase, team, direction, carrier_at, carrier_end, ball_x, ball_y in columns:
+            if isinstance(row, MarkerRow):
+                continue
+            if status < LIVE:
+                if status == DROPPED:
+                    out.dropped += 1
+                else:
+                    out.rejects.append(Reject(row.position, "units", WRONG_UNITS[status]))
+                continue
+            of = row.of
+            valuation = Valuation(
+                of.match, of.run, seq, row.frame_id, row.period,
+                clean_timestamp(row.timestamp), row.clock, STATUSES[status], model,
+            )  # fmt: skip
+            valuations.messages.append(valuation)
+            valuations.positions.append(row.position)
+            if status == LIVE:
+                valuation.team, valuation.phase, valuation.direction = SIDES[team], phase, direction
+                valuation.ball = (ball_x, ball_y)
+                if carrier_end:
+                    valuation.carrier = batch.player_id(carrier_at, carrier_end)
+                tracked.valuations.append(valuation)
+                tracked.slots.append(of.slot)
+                tracked.positions.append(row.position)
+        return tracked
+
+    def matches(self) -> list[LiveMatch]:
+        memory = self._tracker.memory.records
+        seqs, breaks = memory["seq"].tolist(), memory["in_break"].tolist()
+        return [LiveMatch(of.match, of.run, seqs[of.slot], breaks[of.slot]) for of in self.open_matches.runs]
+
+    def snapshot(self) -> bytes:
+        """Everything that the open matches remember, for `restore`."""
+        runs = list(self.open_matches.runs)
+        slots = [of.slot for of in runs]
+        parts = {name: snapshot.pack(one, slots) for name, one in _memories(self._tracker, self._stages)}
+        return snapshot.dump(snapshot.Snapshot(self.model.name, [(of.match, of.run) for of in runs], parts))
+
+    def restore(self, data: bytes, *, keep_phases: bool = False) -> None:
+        """Replace all state with a snapshot's.
+
+        If another model made it, each open phase ends at its next frame. With `keep_phases` they go on, until
+        `end_phases_for_new_model`.
+        """
+        stored = snapshot.load(data)
+        open_matches, tracker, stages = self._empty()
+        for match, run in stored.matches:
+            open_matches.enter(match, run)
+        for name, memory in _memories(tracker, stages):
+            snapshot.unpack(stored.parts.get(name) or snapshot.Part({}), memory, len(stored.matches))
+        tracking = tracker.memory.records
+        if not (is_sound(tracking) and all(stage.is_sound(tracking) for stage in stages)):
+            raise snapshot.Damaged
+        self.open_matches, self._tracker, self._stages = open_matches, tracker, stages
+        if stored.model != self.model.name and not keep_phases:
+            self.end_phases_for_new_model()
+
+    def end_phases_for_new_model(self) -> None:
+        """Each open phase ends at its next frame, with the reason `model_change`."""
+        self._tracker.memory.records["model_changed"] = True
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel now, so that no real frame waits. No state changes."""
+        home = Team("h", [Player(i, 2.0 * i + 15, 3.0 * i - 15) for i in range(11)])
+        away = Team("a", [Player(i, 50 - 2.0 * i, 1.0 * i) for i in range(11)])
+        ball = Ball(35.0, 10.0, 0.0, True, "h")
+        frame = Frame(0, "2026-01-01T00:00:00.000Z", "first_half", Match("m"), Teams(home, away), ball)
+        scratch = Engine(self.model, shot_cells=self._setup.shot_cells)
+        scratch.process([encode(frame)])
+        scratch.finish()
+
+
+def _memories(tracker: Tracker, stages: list[Stage]) -> Iterable[tuple[str, Memory]]:
+    return [("tracking", tracker.memory), *((stage.name, stage.memory) for stage in stages)]

@@ -1,0 +1,48 @@
+"""What the engine gives back for a batch."""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from ...schema.outputs import PhaseEvent, Valuation
+from ...schema.topics import OUTPUT_TOPICS, PHASES, VALUATIONS
+
+
+class Reject(NamedTuple):
+    position: int
+    """The message's index in the batch."""
+    cause: str
+    """One of a few fixed words, fit for a metric's label."""
+    detail: str
+
+
+class Outputs(Struct):
+    """One topic's messages, in the order of the input."""
+
+    messages: list[Any] = []
+    positions: list[int] = []
+    """For each, the index in the batch of the frame or marker that gave it."""
+
+    def add(self, message: Any, position: int) -> None:
+        self.messages.append(message)
+        self.positions.append(position)
+
+
+class Results(Struct):
+    topics: dict[str, Outputs]
+    """By the name of each output topic."""
+    rejects: list[Reject] = []
+    dropped: int = 0
+    """Frames that were repeated or late."""
+
+    @classmethod
+    def empty(cls) -> "Results":
+        return cls({topic.name: Outputs() for topic in OUTPUT_TOPICS})
+
+    @property
+    def valuations(self) -> list[Valuation]:
+        return self.topics[VALUATIONS.name].messages
+
+    @property
+    def phases(self) -> list[PhaseEvent]:
+        return self.topics[PHASES.name].messages

@@ -1,0 +1,58 @@
+"""What a stage is, and what the core gives it."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from ...models.value import ValueModel
+from ...schema.outputs import Valuation
+from ...tracking.memory import Memory
+from ...tracking.open_matches import Batch
+from ...tracking.states import States
+from .results import Results
+
+
+class Setup(NamedTuple):
+    """What an engine was made with."""
+
+    model: ValueModel
+    shot_cells: int
+
+
+class TrackedBatch(Struct):
+    """Frames and markers of any number of matches, in order."""
+
+    batch: Batch
+    steps: NDArray[np.void]
+    """A STEP of tracking/kernels/records.py for each row of `batch`."""
+    states: States
+    """One for each live frame. The three lists below go with it, row for row."""
+    valuations: list[Valuation]
+    """As far as the core and the earlier stages have filled them in."""
+    slots: list[int]
+    positions: list[int]
+
+
+class Stage(ABC):
+    """Fills in fields of the valuations, or adds messages to a topic of its own, or both.
+
+    All that it remembers of a match belongs in `memory`, which the core opens, closes and snapshots. It may
+    use only the past and only event time, so that its output is the same however frames are batched.
+    """
+
+    name: ClassVar[str]
+    """Snapshots and metrics know it by this."""
+    memory: Memory
+
+    @abstractmethod
+    def __init__(self, setup: Setup) -> None: ...
+
+    @abstractmethod
+    def run(self, tracked: TrackedBatch, out: Results) -> None: ...
+
+    def is_sound(self, tracking: NDArray[np.void]) -> bool:
+        """Whether the memory that has just been restored is safe to run on, beside the tracker's records."""
+        return True

@@ -1,0 +1,7 @@
+"""The stages, in the order in which they run. Each sees what those before it have filled in."""
+
+from .shots import ShotsStage
+from .stage import Stage
+from .values import ValuesStage
+
+STAGES: list[type[Stage]] = [ValuesStage, ShotsStage]

@@ -1,0 +1,157 @@
+"""A model's raw values through a phase: smoothing, deltas, the swing, and what deserves an event."""
+
+from math import exp
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from ...compiled import Record, kernel
+from ...schema.outcomes import OUTCOMES, ZONES
+from ...tracking.kernels.records import LIVE
+
+SWING_US = 4_000_000
+_TICK_US = 40_000
+_SWING_TICKS = SWING_US // _TICK_US
+_RING = _SWING_TICKS + 1
+_SCALE = 10_000
+"""Values have four decimals, and are held as whole numbers so that their differences are exact."""
+UNKNOWN = -1
+_EACH = (len(OUTCOMES),)
+_ZONE_COUNT = len(ZONES)
+
+TREND = np.dtype(
+    [
+        ("start_us", "<i8"),
+        ("last_us", "<i8"),
+        ("last_seq", "<i8"),
+        ("event_seq", "<i8"),
+        ("reached", "<i8"),
+        ("weight", "<f8"),
+        ("smooth", "<f8", _EACH),  # In the order of the model's columns.
+        ("start", "<i2", _EACH),  # UNKNOWN for an outcome that the phase's model lacks.
+        ("peak", "<i2", _EACH),
+        ("headline", "<i2", (_RING,)),
+        ("surging", "?"),
+    ],
+    align=True,
+)
+"""What a match remembers of its open phase."""
+
+COLUMN = np.dtype([("outcome", "i8"), ("zone_bit", "i8")])
+"""What one column of a model's output is: an index into OUTCOMES, and its bit of `reached` or 0."""
+
+VALUED = np.dtype([("values", "f8", _EACH), ("deltas", "f8", _EACH), ("swing", "f8")])
+"""One live frame's numbers, in the order of the model's columns."""
+
+EVENTS = ("start", "zone", "surge", "end")
+START, ZONE, SURGE, END = range(len(EVENTS))
+EVENT = np.dtype(
+    [
+        ("kind", "i8"),
+        ("row", "i8"),
+        ("live_before", "i8"),  # How many of the batch's live frames came before it.
+        ("seq", "i8"),
+        ("zones", "i8"),  # Bits: the zone that has just been reached or, at the end, all that were.
+        ("duration_s", "f8"),
+        ("start", "f8", _EACH),  # NaN for an outcome that the phase's model lacks.
+        ("peak", "f8", _EACH),
+    ]
+)
+MOST_EVENTS_A_ROW = len(EVENTS) - 1 + len(ZONES)
+
+
+@njit
+def _smooth(trend: Record, raw: NDArray[np.float32], dt_s: float, smoothing_s: float) -> None:
+    """An exponential mean in event time, divided by its weight so that first frames do not linger."""
+    decay = exp(-dt_s / smoothing_s) if smoothing_s > 0 else 0.0
+    trend.weight = trend.weight * decay + (1 - decay)
+    share = (1 - decay) / trend.weight if trend.weight > 0 else 1.0
+    for k in range(len(raw)):
+        trend.smooth[k] = (1 - share) * trend.smooth[k] + share * raw[k]
+
+
+@njit
+def _swing(trend: Record, headline: int, time_us: int) -> int:
+    """The change over the last four seconds, from a ring that holds the value at each 40 ms of the phase."""
+    ring = trend.headline
+    before = (trend.last_us - trend.start_us) // _TICK_US
+    now = (time_us - trend.start_us) // _TICK_US
+    for tick in range(max(before + 1, now - _RING), now):
+        ring[tick % _RING] = ring[before % _RING]
+    if now > before or time_us == trend.start_us:
+        ring[now % _RING] = headline
+    return headline - ring[max(now - _SWING_TICKS, 0) % _RING]
+
+
+@njit
+def _note(event: Record, trend: Record, kind: int, row: int, live_before: int, zones: int) -> None:
+    trend.event_seq = max(trend.event_seq + 1, trend.last_seq)
+    event.kind, event.row, event.live_before = kind, row, live_before
+    event.seq, event.zones = trend.event_seq, zones
+    event.duration_s = (trend.last_us - trend.start_us) / 1e6
+    for k in range(len(trend.start)):
+        known = trend.start[k] != UNKNOWN
+        event.start[k] = trend.start[k] / _SCALE if known else np.nan
+        event.peak[k] = trend.peak[k] / _SCALE if known else np.nan
+
+
+@njit
+def _begin(trend: Record, time_us: int) -> None:
+    trend.start_us = trend.last_us = time_us
+    trend.reached, trend.weight, trend.surging = 0, 0.0, False
+    for k in range(len(trend.start)):
+        trend.smooth[k], trend.start[k], trend.peak[k] = 0.0, UNKNOWN, 0
+
+
+@kernel(nogil=True)
+def follow(
+    steps: NDArray[np.void],
+    raw: NDArray[np.float32],
+    columns: NDArray[np.void],
+    trends: NDArray[np.void],
+    smoothing_s: float,
+    surge: float,
+    valued: NDArray[np.void],
+    events: NDArray[np.void],
+) -> int:
+    """Move each phase on by the model's `raw` values. Fills `valued` and `events`, and counts the events."""
+    live = count = 0
+    for row in range(len(steps)):
+        step: Record = steps[row]
+        trend: Record = trends[step.slot]
+        if step.ended:
+            _note(events[count], trend, END, row, live, trend.reached)
+            count += 1
+        if step.status != LIVE:
+            continue
+
+        out: Record = valued[live]
+        if step.starts_phase:
+            _begin(trend, step.time_us)
+        _smooth(trend, raw[live], (step.time_us - trend.last_us) / 1e6, smoothing_s)
+        for k in range(len(columns)):
+            outcome, reached = columns[k].outcome, step.reached & columns[k].zone_bit
+            value = _SCALE if reached else round(min(max(trend.smooth[k], 0.0), 1.0) * _SCALE)
+            if step.starts_phase:
+                trend.start[outcome] = value
+            trend.peak[outcome] = max(trend.peak[outcome], value)
+            out.values[k], out.deltas[k] = value / _SCALE, (value - trend.start[outcome]) / _SCALE
+            if k == 0:  # A model lists its outcomes in the order of OUTCOMES, so this is its headline.
+                out.swing = _swing(trend, value, step.time_us) / _SCALE
+        new_zones, surged = step.reached & ~trend.reached, out.swing >= surge and not trend.surging
+        trend.surging = out.swing >= (surge / 2 if trend.surging else surge)
+        trend.last_us, trend.last_seq, trend.reached = step.time_us, step.seq, step.reached
+
+        if step.starts_phase:
+            _note(events[count], trend, START, row, live, 0)
+            count += 1
+        for zone in range(_ZONE_COUNT):
+            if new_zones & (1 << zone):
+                _note(events[count], trend, ZONE, row, live, 1 << zone)
+                count += 1
+        if surged:
+            _note(events[count], trend, SURGE, row, live, 0)
+            count += 1
+        live += 1
+    return count

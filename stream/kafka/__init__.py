@@ -1,0 +1,1 @@
+"""What every Kafka client shares: settings, topics and reading a range of offsets."""

@@ -1,0 +1,1 @@
+"""Sending match files, or a live feed, to Kafka."""

@@ -1,0 +1,262 @@
+"""When each message of a match file is due. There is no clock and no Kafka here."""
+
+import heapq
+import math
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from operator import attrgetter
+
+import msgspec
+
+from ...errors import PitchpulseError
+from ...schema.codec import BadMessage, encode
+from ...schema.frames import PERIODS, Frame, Id, Marker, MarkerEvent, Match
+from ...schema.lineups import LineUps, may_have_names
+from ...schema.runs import Runs
+from ...tracking.archive import SAMPLE_FPS, SAMPLE_PATH, CutShort, read_chunks
+from ...tracking.resample import Resampler
+from .outgoing import Line, Names, Outgoing, Stamper
+
+JUMP_S = 2.0
+"""A larger step in time is believed only when the next frame confirms it, as in the engine."""
+LONGEST_WAIT_S = 3600.0
+SKIPPED_GAP_S = 0.4
+"""With `skip_gaps`, no wait is longer than this."""
+_MAX_SURVEY_BYTES = 2**30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excerpt:
+    """Which part of a file to play, and how."""
+
+    fps: float | None = None
+    start_s: float = 0
+    """On the match clock, or from the first frame of a match that has no clock."""
+    lead_in: bool = False
+    """Give the frames before the start too, at the file's own rate, with an `at_s` of minus infinity."""
+    duration_s: float | None = None
+    skip_gaps: bool = False
+
+
+class _About(msgspec.Struct):
+    id: Id
+
+
+class _Header(msgspec.Struct):
+    match: _About
+
+
+class _Track:
+    """The place of one run of one match in the schedule."""
+
+    def __init__(self, run: Stamper, first: Line, at_s: float) -> None:
+        assert isinstance(first.message, Frame)
+        self.run = run
+        self.time_s, self.period = first.time_s, PERIODS.index(first.message.period)
+        self.origin_s = first.time_s - at_s
+        """The event time that falls at the start of the replay. Due times come from it, so none drifts."""
+        self.in_break = False
+        self.jump: Line | None = None
+
+
+class Schedule:
+    """Iterate over it for a file's messages, in order. Each match in the file keeps its own clock.
+
+    `on_problem` is told of each line that is left out.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        excerpt: Excerpt = Excerpt(),
+        names: Names | None = None,
+        on_problem: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self.source = source
+        self.line_number = 0
+        self.last_line: int | None = None
+        self.matches: set[str] = set()
+        """This and `last_line` are known after `survey`."""
+        self._path = str(SAMPLE_PATH) if source == "sample" else source
+        self._excerpt, self._names, self._on_problem = excerpt, names or Names(), on_problem
+        fps = SAMPLE_FPS if excerpt.fps is None and source == "sample" else excerpt.fps
+        self._resampler = None if fps is None else Resampler(fps)
+        self._tracks: Runs[_Track] = Runs()
+        self._ends_at_line: dict[int, str] = {}
+        self._now_s = 0.0
+
+    def survey(self) -> None:
+        """Skim the file for each match's last line, so that the match ends there and not with the file."""
+        if os.stat(self._path).st_size > _MAX_SURVEY_BYTES or not os.path.isfile(self._path):
+            return  # A pipe can be read only once.
+        last_lines: dict[str, int] = {}
+        header = msgspec.json.Decoder(_Header).decode
+        with suppress(CutShort):
+            for chunk in read_chunks(self._path):
+                for number, raw in zip(*chunk, strict=True):
+                    try:
+                        last_lines[str(header(raw).match.id)] = number
+                    except (msgspec.DecodeError, ValueError, RecursionError):
+                        with suppress(BadMessage):
+                            last_lines[Line.read(raw).match] = number
+                self.last_line = chunk.numbers[-1]
+        self.matches = set(last_lines)
+        self._ends_at_line = {number: match for match, number in last_lines.items()}
+
+    def __iter__(self) -> Iterator[Outgoing]:
+        duration_s = self._excerpt.duration_s
+        for outgoing in self._messages():
+            if duration_s is not None and outgoing.at_s >= duration_s:
+                return
+            yield outgoing
+
+    def _messages(self) -> Iterator[Outgoing]:
+        opening = _Opening(self._excerpt.start_s)
+        usable = sent = False
+        for line in self._lines():
+            if line is not None:
+                usable = True
+                if admitted := opening.admit(line):
+                    sent = True
+                    for each in self._resampled(admitted):
+                        yield from self._place(each)
+                elif self._excerpt.lead_in and isinstance(line.message, Frame):
+                    track = self._tracks.get(line.match, line.message.run)
+                    stamp = track.run if track else Stamper(self._names.of(line.match))
+                    self._tracks.put(line.match, line.message.run, _Track(stamp, line, self._now_s))
+                    yield from stamp.frames(-math.inf, line)
+            if (match := self._ends_at_line.get(self.line_number)) is not None:
+                yield from self._end(match)
+        for match in list(self._tracks.by_match):
+            yield from self._end(match)
+        if not sent:
+            reason = "ends before --start" if usable else "has no usable frame"
+            raise PitchpulseError(f"{self.source} {reason}")
+
+    def _lines(self) -> Iterator[Line | None]:
+        try:
+            for chunk in read_chunks(self._path):
+                for self.line_number, raw in zip(*chunk, strict=True):
+                    try:
+                        line = Line.read(raw)
+                    except BadMessage as error:
+                        line = None
+                        self._on_problem(f"{self.source}:{self.line_number}: {error}")
+                    yield line
+        except CutShort as error:
+            self._on_problem(str(error))
+
+    def _resampled(self, line: Line) -> list[Line]:
+        # A line at a time: a whole chunk would hold up the frames that fall due meanwhile.
+        if self._resampler is None:
+            return [line]
+        lines = []
+        for raw in self._resampler.resample([self.line_number], [line.raw])[1]:
+            try:
+                lines.append(Line.read(raw))
+            except BadMessage as error:
+                self._on_problem(f"{self.source}:{self.line_number}: {error}")
+        return lines
+
+    def _place(self, line: Line) -> Iterator[Outgoing]:
+        message = line.message
+        if isinstance(message, Marker):
+            yield from self._pass_on(line.match, message)
+            return
+        track = self._tracks.get(line.match, message.run) or self._tracks.put(
+            line.match, message.run, _Track(Stamper(self._names.of(line.match)), line, self._now_s)
+        )
+        if jump := track.jump:
+            track.jump = None
+            if line.time_s > jump.time_s and not self._follows(track, line):
+                yield from self._advance(track, jump)
+            else:  # A wild timestamp: the engine must see it, but nothing waits for it.
+                yield from track.run.frames(self._now_s, jump)
+        if not self._follows(track, line):
+            track.jump = line
+        elif line.time_s >= track.time_s:
+            yield from self._advance(track, line)
+        else:
+            yield from track.run.frames(self._now_s, line)
+
+    @staticmethod
+    def _follows(track: _Track, line: Line) -> bool:
+        assert isinstance(line.message, Frame)
+        return abs(line.time_s - track.time_s) <= JUMP_S and line.message.period == PERIODS[track.period]
+
+    def _advance(self, track: _Track, line: Line) -> Iterator[Outgoing]:
+        assert isinstance(line.message, Frame)
+        period = PERIODS.index(line.message.period)
+        if period > track.period and not track.in_break:
+            yield from track.run.markers(self._now_s, "period_end")
+        wait_s = line.time_s - track.origin_s - self._now_s
+        longest_s = SKIPPED_GAP_S if self._excerpt.skip_gaps else LONGEST_WAIT_S
+        if line.time_s < track.time_s or wait_s > longest_s:
+            track.origin_s = line.time_s - self._now_s - SKIPPED_GAP_S
+        track.time_s, track.period, track.in_break = line.time_s, period, False
+        self._now_s = max(self._now_s, line.time_s - track.origin_s)
+        yield from track.run.frames(self._now_s, line)
+
+    def _pass_on(self, match: str, marker: Marker) -> Iterator[Outgoing]:
+        if match not in self._tracks.by_match:
+            yield from self._names.passed_on(self._now_s, marker)
+        for track in self._tracks.mark(marker):
+            yield from self._mark(track, marker.event)
+
+    def _end(self, match: str) -> Iterator[Outgoing]:
+        for track in self._tracks.mark(Marker("match_end", Match(match))):
+            yield from self._mark(track, "match_end")
+
+    def _mark(self, track: _Track, event: MarkerEvent) -> Iterator[Outgoing]:
+        if track.jump:
+            yield from track.run.frames(self._now_s, track.jump)
+        track.jump, track.in_break = None, True
+        yield from track.run.markers(self._now_s, event)
+
+
+def together(schedules: Iterable[Schedule]) -> Iterator[Outgoing]:
+    """Several files at once, as on match day. Surveyed files that share a match play one after another."""
+    lanes: list[list[Schedule]] = []
+    for schedule in schedules:
+        lane = next((lane for lane in lanes if any(schedule.matches & other.matches for other in lane)), None)
+        if lane is None:
+            lanes.append(lane := [])
+        lane.append(schedule)
+    return heapq.merge(*map(_in_turn, lanes), key=attrgetter("at_s"))
+
+
+def _in_turn(schedules: list[Schedule]) -> Iterator[Outgoing]:
+    start_s = at_s = 0.0
+    for schedule in schedules:
+        for outgoing in schedule:
+            at_s = start_s + outgoing.at_s
+            yield outgoing._replace(at_s=at_s) if start_s else outgoing
+        start_s = at_s + SKIPPED_GAP_S
+
+
+class _Opening:
+    """Leaves out what comes before the start, but keeps the line-ups, which few frames carry."""
+
+    def __init__(self, start_s: float) -> None:
+        self._start_s = start_s
+        self._first_s: dict[str, float] = {}
+        self._line_ups: defaultdict[str, LineUps] = defaultdict(LineUps)
+        self._begun: set[str] = set()
+
+    def admit(self, line: Line) -> Line | None:
+        frame = line.message
+        if not self._start_s or line.match in self._begun:
+            return line
+        if not isinstance(frame, Frame):
+            return None
+        elapsed_s = line.time_s - self._first_s.setdefault(line.match, line.time_s)
+        self._line_ups[line.match].learn(frame)
+        if (elapsed_s if frame.clock is None else frame.clock) < self._start_s:
+            return None
+        self._begun.add(line.match)
+        self._line_ups.pop(line.match).fill_in(frame)
+        named = encode(frame)
+        return line._replace(raw=named) if may_have_names(named) else line

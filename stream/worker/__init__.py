@@ -1,0 +1,1 @@
+"""The Faust worker, which runs an engine for each partition."""

@@ -1,0 +1,27 @@
+"""Game states as plain arrays, for tests that check a kernel against NumPy."""
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+
+from pitchpulse.schema.outcomes import Zones
+from pitchpulse.tracking.open_matches import OpenMatches
+from pitchpulse.tracking.tracker import Tracker
+
+MOTION = ["x", "y", "vx", "vy"]
+
+
+def tracked_states(lines):
+    return Tracker(Zones()).advance(OpenMatches().read(lines)).states
+
+
+def motion(things):
+    """x, y, vx and vy of balls or of players, on a last axis."""
+    return structured_to_unstructured(things[MOTION], np.float32, copy=True)
+
+
+def scaled(states, ball=(1, 1, 1, 1), players=(1, 1, 1, 1)):
+    states = states.copy()
+    for part, factors in (("ball", ball), ("players", players)):
+        for name, factor in zip(MOTION, factors, strict=True):
+            states[part][name] *= factor
+    return states

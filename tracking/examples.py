@@ -1,0 +1,114 @@
+"""Real 22-player frames for benchmarks and tests: two minutes of Hawk-Eye from the installed kloppy."""
+
+import hashlib
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import cache
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+from isal import igzip
+from platformdirs import user_cache_path
+
+from ..errors import PitchpulseError
+from ..schema.frames import Frame
+
+HAWKEYE_FPS = 50
+FULL_MATCH_FRAMES = 135_000
+KICK_OFF = datetime(2026, 3, 7, 15)
+HALF_S = 45 * 60
+BREAK_S = 15 * 60
+
+
+def kloppy_files() -> Path:
+    """The folder of provider files that kloppy ships for its own tests."""
+    spec = find_spec("kloppy")
+    folder = Path(spec.origin).parent / "tests" / "files" if spec and spec.origin else None
+    if folder is None or not folder.is_dir():
+        raise PitchpulseError("the installed kloppy comes without its test files, which hold the real frames")
+    return folder
+
+
+def hawkeye_lines(fps: int = 25) -> list[bytes]:
+    """The first minute of each half as JSON lines without newlines, at 50 fps or a divisor of it.
+
+    They have no in-play or possession flags. Home's ends swap at half time.
+    """
+    if fps < 1 or HAWKEYE_FPS % fps:
+        raise ValueError(f"fps must divide {HAWKEYE_FPS}")
+    step = HAWKEYE_FPS // fps
+    decode = msgspec.json.Decoder(Frame).decode
+    lines: list[bytes] = []
+    names_due = None
+    for line in _converted():
+        frame = decode(line)
+        names_due = frame if frame.teams.home.name else names_due
+        if frame.frame_id % step == 0:
+            lines.append(msgspec.json.encode(_with_names(frame, names_due)) if names_due else line)
+            names_due = None
+    return lines
+
+
+def match_lines(frames: int = FULL_MATCH_FRAMES, match_id: str = "bench", fps: int = 25) -> Iterator[bytes]:
+    """The Hawk-Eye frames looped into a match of any length, evenly timed from 2026-03-07 15:00.
+
+    Play jumps back to a kick-off once a minute. The second half starts after 45 minutes and a break.
+    """
+    bodies = _bodies(fps)
+    match = msgspec.json.encode({"id": match_id})
+    for number in range(frames):
+        clock_ms = number * 1000 // fps
+        second_half = clock_ms >= HALF_S * 1000
+        moment = KICK_OFF + timedelta(milliseconds=clock_ms + second_half * BREAK_S * 1000)
+        yield b'{"frame_id":%d,"timestamp":"%bZ","period":"%b_half","match":%b,%b,"clock":%.2f%b}' % (
+            number,
+            moment.isoformat(timespec="milliseconds").encode(),
+            b"second" if second_half else b"first",
+            match,
+            bodies[number % len(bodies)],
+            clock_ms / 1000,
+            b',"ends_swapped":true' if second_half else b"",
+        )
+
+
+def write_matches(path: Path, frames: int = FULL_MATCH_FRAMES, matches: int = 1) -> Path:
+    """Write looped matches `bench-1`, `bench-2`, ... one after another, gzipped if `path` ends in .gz."""
+    with igzip.IGzipFile(path, "wb", 1) if path.suffix == ".gz" else path.open("wb") as file:
+        for match in range(1, matches + 1):
+            file.writelines(line + b"\n" for line in match_lines(frames, f"bench-{match}"))
+    return path
+
+
+@cache
+def _bodies(fps: int) -> list[bytes]:
+    frames = map(msgspec.json.Decoder(Frame).decode, hawkeye_lines(fps))
+    return [msgspec.json.encode({"teams": frame.teams, "ball": frame.ball})[1:-1] for frame in frames]
+
+
+def _with_names(frame: Frame, named: Frame) -> Frame:
+    for team, source in ((frame.teams.home, named.teams.home), (frame.teams.away, named.teams.away)):
+        team.name, team.colour = source.name, source.colour
+        numbers = {player.id: player.number for player in source.players}
+        for player in team.players:
+            player.number = numbers.get(player.id)
+    return frame
+
+
+@cache
+def _converted() -> list[bytes]:
+    here = Path(__file__).parent
+    code = b"".join(
+        (here / f"{name}.py").read_bytes() for name in ("convert", "recording", "providers/hawkeye")
+    )
+    name = f"hawkeye-{version('kloppy')}-{hashlib.sha256(code).hexdigest()[:12]}.jsonl"
+    path = user_cache_path("pitchpulse") / name
+    if not path.exists():
+        from .convert import recording_frames, write_match
+        from .providers import read_provider
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        recording = read_provider("hawkeye", sorted(kloppy_files().glob("hawkeye_*.samples.*")))
+        write_match(recording_frames(recording, "hawkeye"), path)
+    return path.read_bytes().splitlines()

@@ -1,0 +1,149 @@
+"""Raw messages to packed sightings, each given to its match. No kernel is needed for this."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from ..schema.codec import BadMessage, decode, encode, event_time
+from ..schema.frames import PERIODS, Marker, Match, Period
+from ..schema.pitch import PITCH_SIZES, is_pitch
+from ..schema.runs import Runs
+from .kernels.records import FRAME, PERIOD_END
+from .kernels.sighting import Sighting
+
+MAX_MATCHES = 50_000
+_PERIOD_INDEX = {period: index for index, period in enumerate(PERIODS)}
+_pack = msgspec.msgpack.Encoder().encode
+_unpack = msgspec.msgpack.Decoder().decode
+
+
+class OpenRun(msgspec.Struct, gc=False, array_like=True):
+    """One run of one match, and its slot: its place in every array of records."""
+
+    match: str
+    run: str | None
+    slot: int
+
+
+class FrameRow(msgspec.Struct, gc=False, array_like=True, tag=True):
+    """What a valuation repeats of its frame. The rest is packed and freed at once, which halves its cost."""
+
+    position: int
+    of: OpenRun
+    frame_id: int
+    period: Period
+    timestamp: str
+    clock: float | None
+
+
+class MarkerRow(msgspec.Struct, gc=False, array_like=True, tag=True):
+    """A marker has one of these for each run that it applies to."""
+
+    position: int
+    of: OpenRun
+
+
+class Batch(msgspec.Struct):
+    """Within one batch, a slot belongs to one run."""
+
+    rows: list[FrameRow | MarkerRow]
+    packed: bytes
+    """A Sighting for each row."""
+    unreadable: list[tuple[int, str, str]]
+    """The position, cause and detail of each message that has no row."""
+    opened: list[int]
+    """The slots of the runs that begin in this batch."""
+    closed: list[int]
+
+    def player_id(self, at: int, end: int) -> str | None:
+        """The feed's id of a player in one of this batch's states."""
+        return str(_unpack(self.packed[at:end])) if end else None
+
+
+class OpenMatches:
+    def __init__(self, max_matches: int = MAX_MATCHES) -> None:
+        self.runs: Runs[OpenRun] = Runs()
+        self._max_matches = max_matches
+        self._slots = 0
+        self._free: list[int] = []
+
+    def enter(self, match: str, run: str | None) -> OpenRun:
+        """Open a run, whatever the limit. At first, slots are given out in order from 0."""
+        if not self._free:
+            self._free.append(self._slots)
+            self._slots += 1
+        return self.runs.put(match, run, OpenRun(match, run, self._free.pop()))
+
+    def read(
+        self, messages: Sequence[bytes], keys: Sequence[bytes | None] | None = None, start: int = 0
+    ) -> Batch:
+        """Decode a batch and find its matches. Positions count from `start`."""
+        batch = Batch([], b"", [], [], [])
+        rows, by_match = batch.rows, self.runs.by_match
+        packed: list[bytes] = []
+        for position, raw in enumerate(messages, start):
+            try:
+                message = decode(raw)
+                about = message.match
+                match = str(about.id)
+                if keys is not None and keys[position - start] != match.encode():
+                    raise _wrong_key(keys[position - start], match)
+                if isinstance(message, Marker):
+                    for of in self.runs.mark(message):
+                        rows.append(MarkerRow(position, of))
+                        packed.append(_pack(Sighting(of.slot, PERIOD_END)))
+                        if message.event == "match_end":
+                            batch.closed.append(of.slot)
+                    continue
+                time_s = event_time(message.timestamp)
+                length_m, width_m = about.pitch_length, about.pitch_width
+                if (length_m is not None or width_m is not None) and not is_pitch(length_m, width_m):
+                    raise _wrong_pitch(about)
+                runs = by_match.get(match)
+                if runs is None or (of := runs.get(message.run)) is None:
+                    of = self._admit(match, message.run)
+                    batch.opened.append(of.slot)
+            except BadMessage as error:
+                batch.unreadable.append((position, error.cause, str(error)))
+                continue
+            ball, home, away = message.ball, message.teams.home, message.teams.away
+            holder = ball.poss_team_id
+            if holder is not None:
+                holder = str(holder)
+                holder = 0 if holder == str(home.id) else 1 if holder == str(away.id) else None
+            rows.append(
+                FrameRow(position, of, message.frame_id, message.period, message.timestamp, message.clock)
+            )
+            sighting = Sighting(
+                of.slot, FRAME, time_s, _PERIOD_INDEX[message.period], ball.x, ball.y, ball.z, ball.status,
+                holder, length_m, width_m, home.players, away.players,
+            )  # fmt: skip
+            packed.append(_pack(sighting))
+        batch.packed = b"".join(packed)
+        self._free += batch.closed
+        return batch
+
+    def end_all(self) -> Batch:
+        """A match_end for every match."""
+        return self.read([encode(Marker("match_end", Match(match))) for match in self.runs.by_match])
+
+    def _admit(self, match: str, run: str | None) -> OpenRun:
+        if not match:
+            raise BadMessage("schema", "the match id is empty")
+        if len(self.runs) >= self._max_matches:
+            limit = f"{self._max_matches:,} matches are open, which is the limit"
+            raise BadMessage("too_many_matches", f"{limit}: send match_end for those that are over")
+        return self.enter(match, run)
+
+
+def _wrong_key(key: bytes | None, match: str) -> BadMessage:
+    found = "is missing" if key is None else f"is {key[:60].decode(errors='replace')!r}"
+    return BadMessage("key", f"the key {found}, and must be the match id, {match!r}")
+
+
+def _wrong_pitch(match: Match) -> BadMessage:
+    return BadMessage(
+        "units",
+        f"a pitch of {match.pitch_length} x {match.pitch_width} is not {PITCH_SIZES}: "
+        "is it in other units, or are length and width swapped?",
+    )

@@ -1,0 +1,1 @@
+"""Labelled game states, from tables and match files."""

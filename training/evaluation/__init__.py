@@ -1,0 +1,1 @@
+"""Judging value models on matches that they did not see."""

@@ -1,0 +1,1 @@
+"""The value networks and how they learn."""
