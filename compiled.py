@@ -22,7 +22,7 @@ _RELATIVE_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*|.*)", re.M
 
 
 def kernel(**options: Any) -> Callable[[F], F]:
-    """`numba.njit` with a cache, for a kernel that Python calls. One that only kernels call needs none."""
+    """`numba.njit` with a cache, for a kernel that Python calls."""
 
     def decorate(function: F) -> F:
         settings: Any = config
@@ -37,6 +37,11 @@ def kernel(**options: Any) -> Callable[[F], F]:
     return decorate
 
 
+def inner(function: F) -> F:
+    """For a function that only kernels call. It becomes part of each, which spares counting references."""
+    return cast(F, njit(forceinline=True, error_model="numpy")(function))
+
+
 @cache
 def sources_digest(module: Path) -> str:
     """A hash of a module and of all that it imports from its package, directly or not."""
@@ -45,7 +50,7 @@ def sources_digest(module: Path) -> str:
         new = set(_read(unread.pop())[1]) - found
         found |= new
         unread += new
-    return hashlib.sha256(b"".join(_read(path)[0] for path in sorted(found))).hexdigest()
+    return hashlib.sha256(b"".join(_read(path)[0] for path in sorted(found, key=str))).hexdigest()
 
 
 @cache

@@ -91,8 +91,8 @@ def _predictor(session: InferenceSession, metadata: Metadata) -> Predict:
         )
     if encoder.input == "pitch":
         return _sparse(session, encoder, len(metadata.outcomes))
-    name, encode = encoder.input, encoder.encode
-    return lambda states: np.ascontiguousarray(session.run(["values"], {name: encode(states)})[0])
+    name, encode, run = encoder.input, encoder.encode, session.run
+    return lambda states: np.asarray(run(["values"], {name: encode(states)})[0])
 
 
 def _sparse(session: InferenceSession, encoder: Encoder, outcomes: int) -> Predict:

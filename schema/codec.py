@@ -10,7 +10,9 @@ from ..errors import PitchpulseError
 from .frames import MAX_MESSAGE_BYTES, SIDES, Frame, Marker
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = datetime(1970, 1, 1)
 _LAST_SECOND = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+_DATE_LENGTH = len("2026-03-07")
 _decode_frame = msgspec.json.Decoder(Frame).decode
 _UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 
@@ -76,8 +78,8 @@ def event_time(timestamp: str) -> float:
     """Seconds since 1970 of an ISO 8601 timestamp. One without an offset is in UTC."""
     try:
         moment = datetime.fromisoformat(timestamp)
-        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        if len(timestamp) > len("2026-03-07") and -1e10 < seconds < _LAST_SECOND:
+        seconds = (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)).total_seconds()
+        if len(timestamp) > _DATE_LENGTH and -1e10 < seconds < _LAST_SECOND:
             return seconds
     except (ValueError, OverflowError):
         pass

@@ -1,8 +1,10 @@
 """A match file as decoded batches, read here or by a second process."""
 
+import fcntl
 import gc
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
 import msgspec
@@ -33,6 +35,9 @@ def read_ahead(source: str, fps: float | None) -> Batches:
     It forks, so call it early, from a program with one thread. The reader ends when its parent does.
     """
     inbox, outbox = Pipe(duplex=False)
+    with suppress(AttributeError, OSError):  # Only Linux can do this.
+        # With room for several batches, neither process waits for the other.
+        fcntl.fcntl(outbox.fileno(), fcntl.F_SETPIPE_SZ, 2**20)
     if os.fork() == 0:
         try:
             inbox.close()

@@ -1,8 +1,7 @@
 """Batches in; statuses, phases and game states out. Serving and training both come through here."""
 
-from typing import NamedTuple
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from ..schema.outcomes import ZONES, Zones
@@ -21,7 +20,7 @@ WRONG_UNITS = {
 }
 
 
-class Tracked(NamedTuple):
+class Tracked(Struct):
     steps: NDArray[np.void]
     """A STEP for each row."""
     states: States
@@ -40,9 +39,14 @@ class Tracker:
         if batch.opened:
             self.memory.open(batch.opened)
         rows = len(batch.rows)
-        steps, states = np.zeros(rows, R.STEP), np.zeros(rows, STATE)
+        steps, states = _zeros(rows, R.STEP), _zeros(rows, STATE)
         live = advance(np.frombuffer(batch.packed, np.uint8), self.memory.records, self._zones, steps, states)
         return Tracked(steps, states if live == rows else states[:live])
+
+
+def _zeros(count: int, record: np.dtype[np.void]) -> NDArray[np.void]:
+    """np.zeros walks through every field first, which a batch of one frame feels."""
+    return np.frombuffer(bytearray(count * record.itemsize), record)
 
 
 def is_sound(memory: NDArray[np.void]) -> bool:

@@ -92,10 +92,12 @@ class Engine:
         raw = (
             frame if isinstance(frame, bytes) else frame.encode() if isinstance(frame, str) else encode(frame)
         )
-        results = self.process_batch(self.open_matches.read([raw]))
+        results = Results.empty()
+        self._process(self.open_matches.read([raw]), results)
         for reject in results.rejects:
             raise BadMessage(reject.cause, reject.detail)
-        return next(iter(results.valuations), None)
+        valuations = results.valuations
+        return valuations[0] if valuations else None
 
     def finish(self) -> Results:
         """End every match, as the end of a file does. The results hold the ends of the open phases."""
@@ -126,8 +128,9 @@ class Engine:
             TrackedBatch(batch, steps, moved.states, [], [], []),
             out.topics[VALUATIONS.name],
         )
-        out.rejects += map(Reject._make, batch.unreadable)
-        columns = zip(batch.rows, *[steps[name].tolist() for name in _STEP_FIELDS], strict=True)
+        if batch.unreadable:
+            out.rejects += map(Reject._make, batch.unreadable)
+        columns = zip(batch.rows, *[steps[name].tolist() for name in _STEP_FIELDS])
         for row, status, seq, phase, team, direction, carrier_at, carrier_end, ball_x, ball_y in columns:
             if isinstance(row, MarkerRow):
                 continue

@@ -31,7 +31,7 @@ class ShotsStage(Stage):
             return
         wanted, shown = plan.tolist(), self.memory.notes
         new = iter(self._model.assess(tracked.states.compress(plan == _NEW)) if _NEW in wanted else ())
-        for valuation, slot, want in zip(tracked.valuations, tracked.slots, wanted, strict=True):
+        for valuation, slot, want in zip(tracked.valuations, tracked.slots, wanted):
             if want == _NEW:
                 shown[slot] = next(new)
             if want != _NONE:

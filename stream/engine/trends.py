@@ -3,10 +3,9 @@
 from math import exp
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from ...compiled import Record, kernel
+from ...compiled import Record, inner, kernel
 from ...schema.outcomes import OUTCOMES, ZONES
 from ...tracking.kernels.records import LIVE
 
@@ -42,7 +41,7 @@ COLUMN = np.dtype([("outcome", "i8"), ("zone_bit", "i8")])
 """What one column of a model's output is: an index into OUTCOMES, and its bit of `reached` or 0."""
 
 VALUED = np.dtype([("values", "f8", _EACH), ("deltas", "f8", _EACH), ("swing", "f8")])
-"""One live frame's numbers, in the order of the model's columns."""
+"""One live frame's numbers. Those of an outcome that the model lacks are not set."""
 
 EVENTS = ("start", "zone", "surge", "end")
 START, ZONE, SURGE, END = range(len(EVENTS))
@@ -61,7 +60,7 @@ EVENT = np.dtype(
 MOST_EVENTS_A_ROW = len(EVENTS) - 1 + len(ZONES)
 
 
-@njit
+@inner
 def _smooth(trend: Record, raw: NDArray[np.float32], dt_s: float, smoothing_s: float) -> None:
     """An exponential mean in event time, divided by its weight so that first frames do not linger."""
     decay = exp(-dt_s / smoothing_s) if smoothing_s > 0 else 0.0
@@ -71,7 +70,7 @@ def _smooth(trend: Record, raw: NDArray[np.float32], dt_s: float, smoothing_s: f
         trend.smooth[k] = (1 - share) * trend.smooth[k] + share * raw[k]
 
 
-@njit
+@inner
 def _swing(trend: Record, headline: int, time_us: int) -> int:
     """The change over the last four seconds, from a ring that holds the value at each 40 ms of the phase."""
     ring = trend.headline
@@ -84,7 +83,7 @@ def _swing(trend: Record, headline: int, time_us: int) -> int:
     return headline - ring[max(now - _SWING_TICKS, 0) % _RING]
 
 
-@njit
+@inner
 def _note(event: Record, trend: Record, kind: int, row: int, live_before: int, zones: int) -> None:
     trend.event_seq = max(trend.event_seq + 1, trend.last_seq)
     event.kind, event.row, event.live_before = kind, row, live_before
@@ -96,7 +95,7 @@ def _note(event: Record, trend: Record, kind: int, row: int, live_before: int, z
         event.peak[k] = trend.peak[k] / _SCALE if known else np.nan
 
 
-@njit
+@inner
 def _begin(trend: Record, time_us: int) -> None:
     trend.start_us = trend.last_us = time_us
     trend.reached, trend.weight, trend.surging = 0, 0.0, False
@@ -136,7 +135,7 @@ def follow(
             if step.starts_phase:
                 trend.start[outcome] = value
             trend.peak[outcome] = max(trend.peak[outcome], value)
-            out.values[k], out.deltas[k] = value / _SCALE, (value - trend.start[outcome]) / _SCALE
+            out.values[outcome], out.deltas[outcome] = value / _SCALE, (value - trend.start[outcome]) / _SCALE
             if k == 0:  # A model lists its outcomes in the order of OUTCOMES, so this is its headline.
                 out.swing = _swing(trend, value, step.time_us) / _SCALE
         new_zones, surged = step.reached & ~trend.reached, out.swing >= surge and not trend.surging

@@ -25,34 +25,37 @@ class ValuesStage(Stage):
     def __init__(self, setup: Setup) -> None:
         self.memory = Memory(trends.TREND, note=Valuation, event_seq=-1, start=trends.UNKNOWN)
         self._model = model = setup.model
-        columns = [(OUTCOME_NAMES.index(name), _ZONE_BITS.get(name, 0)) for name in model.outcomes]
+        self._known = [(OUTCOME_NAMES.index(name), name) for name in model.outcomes]
+        self._lacking = [name for name in OUTCOME_NAMES if name not in model.outcomes]
+        columns = [(index, _ZONE_BITS.get(name, 0)) for index, name in self._known]
         self._columns = np.array(columns, trends.COLUMN)
         self._no_values = np.zeros((0, len(columns)), np.float32)
+        self._valued, self._events = np.zeros(0, trends.VALUED), np.zeros(0, trends.EVENT)
         self._settings = float(model.smoothing_s), float(model.surge)
 
     def run(self, tracked: TrackedBatch, out: Results) -> None:
         steps, live = tracked.steps, tracked.valuations
         raw = self._model.predict(tracked.states) if live else self._no_values
-        valued = np.zeros(len(live), trends.VALUED)
-        events = np.empty(len(steps) * trends.MOST_EVENTS_A_ROW, trends.EVENT)
+        if len(steps) > len(self._valued):
+            self._valued = np.zeros(len(steps), trends.VALUED)
+            self._events = np.zeros(len(steps) * trends.MOST_EVENTS_A_ROW, trends.EVENT)
+        valued, events = self._valued, self._events
         count = trends.follow(steps, raw, self._columns, self.memory.records, *self._settings, valued, events)
         if live:
-            self._fill_in(live, valued)
+            self._fill_in(live, valued[: len(live)])
         for index in range(count):
             row = tracked.batch.rows[events[index]["row"]]
             out.topics[PHASES.name].add(self._event(events[index], row.of.slot, tracked), row.position)
-        self.memory.notes.update(zip(tracked.slots, live, strict=True))
+        self.memory.notes.update(zip(tracked.slots, live))
 
     def _fill_in(self, live: list[Valuation], valued: NDArray[np.void]) -> None:
-        names = self._model.outcomes
-        deltas = [Values() for _ in live]
-        columns = zip(names, valued["values"].T.tolist(), valued["deltas"].T.tolist(), strict=False)
-        for name, chances, changes in columns:
-            for valuation, delta, chance, change in zip(live, deltas, chances, changes, strict=True):
-                setattr(valuation, name, chance)
-                setattr(delta, name, change)
-        for valuation, delta, swing in zip(live, deltas, valued["swing"].tolist(), strict=True):
-            valuation.delta, valuation.swing = delta, swing
+        numbers = valued["values"].tolist(), valued["deltas"].tolist(), valued["swing"].tolist()
+        for valuation, chances, changes, swing in zip(live, *numbers):
+            valuation.delta, valuation.swing = Values(*changes), swing
+            for index, name in self._known:
+                setattr(valuation, name, chances[index])
+            for name in self._lacking:
+                setattr(valuation.delta, name, None)
 
     def _event(self, found: np.void, slot: int, tracked: TrackedBatch) -> PhaseEvent:
         kind, live_before = found["kind"], int(found["live_before"])

@@ -174,12 +174,9 @@ class _Producer(stock.Producer):
         producer = self._ensure_producer()
         confirmations = []
         for topic, partition, records in outputs:
-            batch = producer.create_batch()
-            for key, value, timestamp_ms in records:
-                while batch.append(key=key, value=value, timestamp=timestamp_ms) is None:
-                    confirmations.append(await self._enqueue(batch, topic, partition))
-                    batch = producer.create_batch()
-            if batch.record_count():
+            while records:
+                batch = producer.create_batch()
+                records = records[_fill(batch, records) :]
                 confirmations.append(await self._enqueue(batch, topic, partition))
         await asyncio.gather(*confirmations)
 
@@ -187,6 +184,17 @@ class _Producer(stock.Producer):
         while True:
             with suppress(KafkaTimeoutError):  # The partition's last batch is still waiting to be sent.
                 return await self._ensure_producer().send_batch(batch, topic, partition=partition)
+
+
+def _fill(batch: Any, records: Sequence[Record]) -> int:
+    """Add records until the batch is full, and count them. The public `append` takes twice as long."""
+    append, headers, count = batch._builder.append, [], 0
+    for key, value, timestamp_ms in records:
+        if append(count, timestamp_ms, key, value, headers) is None:
+            break
+        count += 1
+    batch._relative_offset = count
+    return count
 
 
 class _Transport(stock.Transport):

@@ -9,10 +9,10 @@ import msgspec
 import pytest
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
-from support.processes import http_get, read_topic, wait_until
 
 from pitchpulse.stream import Engine
 from pitchpulse.tracking.examples import match_lines
+from support.processes import http_get, read_topic, wait_until
 
 QUICK = ("--session-timeout", 3, "--checkpoint-interval", 1)
 _plays = []

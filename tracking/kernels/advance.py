@@ -3,10 +3,9 @@
 from math import isnan
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from ...compiled import Record, kernel
+from ...compiled import Record, inner, kernel
 from ...schema.frames import MAX_LISTED_PLAYERS, PERIODS
 from ...schema.pitch import GOAL_LINE_X
 from ..states import ATTACK, DEFENCE, MAX_PLAYERS, NOBODY, States
@@ -26,7 +25,7 @@ _SHOOTOUT = PERIODS.index("shootout")
 _CHANGE_OF_ENDS_US = 300_000_000
 
 
-@njit
+@inner
 def _keep_time(memory: Record, seen: Record, step: Record) -> float:
     """Seconds since the last frame, 0 when play starts afresh, or -1 (status set) if it goes nowhere."""
     last_us, last_period, in_break = memory.time_us, memory.period, memory.in_break
@@ -52,7 +51,7 @@ def _keep_time(memory: Record, seen: Record, step: Record) -> float:
     return 0.0
 
 
-@njit
+@inner
 def _status(memory: Record, counts: Counts, dead: bool, has_ball: bool) -> int:
     if memory.period == _SHOOTOUT:
         return R.SHOOTOUT
@@ -67,7 +66,7 @@ def _status(memory: Record, counts: Counts, dead: bool, has_ball: bool) -> int:
     return R.NO_POSSESSION if memory.holder == NOBODY else R.LIVE
 
 
-@njit
+@inner
 def _track(
     memory: Record,
     seen: Record,
@@ -103,7 +102,7 @@ def _track(
     return carrier
 
 
-@njit
+@inner
 def _write_state(memory: Record, players: Players, counts: Counts, carrier: int, state: Record) -> None:
     """The frame as the attacking team sees it, with the players ordered by their positions alone."""
     turn, shift_m = memory.direction, GOAL_LINE_X - memory.length_m / 2
@@ -119,12 +118,15 @@ def _write_state(memory: Record, players: Players, counts: Counts, carrier: int,
         for i in range(counts[side]):
             seen = players[side, i]
             x, y = turn * seen.x, turn * seen.y
-            rank = 0
+            lower = level = 0
             for j in range(counts[side]):
-                other_x, other_y = turn * players[side, j].x, turn * players[side, j].y
-                if other_x == x:
+                lower += players[side, j].x < seen.x
+                level += players[side, j].x == seen.x
+            rank = lower if turn > 0 else counts[side] - lower - level
+            for j in range(counts[side] if level > 1 else 0):
+                other_y = turn * players[side, j].y
+                if players[side, j].x == seen.x:
                     rank += abs(other_y) < abs(y) or (other_y == -y and other_y < y)
-                rank += other_x < x
             player = state.players[role, rank]
             player.x, player.y, player.vx, player.vy = x + shift_m, y, turn * seen.vx, turn * seen.vy
             player.identity, player.id_at, player.id_end = seen.identity, seen.id_at, seen.id_end

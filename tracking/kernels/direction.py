@@ -1,8 +1,6 @@
 """Which way the teams play, and who keeps goal. Both follow the positions, whatever the feed states."""
 
-from numba import njit
-
-from ...compiled import Record
+from ...compiled import Record, inner
 from ..states import NOBODY
 from .records import Counts, Players
 
@@ -14,12 +12,12 @@ _PARTIAL_VIEW_WEIGHT = 0.2
 """A broadcast view hides the last defenders, and can mislead for many seconds."""
 
 
-@njit
+@inner
 def _clip(value: float, limit: float) -> float:
     return min(max(value, -limit), limit)
 
 
-@njit
+@inner
 def _extent(players: Players, count: int, side: int) -> tuple[float, float, float, float]:
     """A team's least, mean and greatest x, and the end (-1, 0 or 1) where a player named as its keeper is."""
     low, total, high, keeper_end = 1e9, 0.0, -1e9, 0.0
@@ -31,7 +29,7 @@ def _extent(players: Players, count: int, side: int) -> tuple[float, float, floa
     return low, total / count, high, _clip(keeper_end, 1.0)
 
 
-@njit
+@inner
 def _evidence(players: Players, counts: Counts) -> float:
     """Positive when home seems to attack +x.
 
@@ -45,7 +43,7 @@ def _evidence(players: Players, counts: Counts) -> float:
     return ends + _clip(away[1] - home[1], _SHAPE_EVIDENCE) + _END_EVIDENCE / 2 * (away[3] - home[3])
 
 
-@njit
+@inner
 def update_direction(memory: Record, players: Players, counts: Counts, dt_s: float) -> int:
     """1 if home attacks +x, else -1. `dt_s` is 0 on the first frame after a start or a gap."""
     full_view = min(counts[0], counts[1]) >= _FULL_VIEW
@@ -58,7 +56,7 @@ def update_direction(memory: Record, players: Players, counts: Counts, dt_s: flo
     return 1 if memory.belief >= 0 else -1
 
 
-@njit
+@inner
 def find_keeper(memory: Record, players: Players, counts: Counts, side: int, goal_x: float) -> int:
     """The row of this side's keeper, or NOBODY if out of view."""
     nearest, least, named = NOBODY, 1e9, 0

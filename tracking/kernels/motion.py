@@ -3,9 +3,8 @@
 from math import exp, isnan, sqrt
 
 import numpy as np
-from numba import njit
 
-from ...compiled import Record
+from ...compiled import Record, inner
 from ..states import MAX_PLAYERS
 from .records import Counts, Players
 
@@ -18,7 +17,7 @@ _BALL_MARGIN_M = 15.0
 _MOST_IDENTITIES = 2**30
 
 
-@njit(inline="always")
+@inner
 def _blend(
     vx: float, vy: float, weight: float, dx: float, dy: float, dt_s: float, decay: float, top_speed: float
 ) -> tuple[float, float, float]:
@@ -30,7 +29,7 @@ def _blend(
     return vx * scale, vy * scale, weight
 
 
-@njit(inline="always")
+@inner
 def _earlier_self(before: Players, count: int, players: Players, side: int, i: int, reach_m: float) -> int:
     """The row that this player had a frame ago, or -1.
 
@@ -51,7 +50,7 @@ def _earlier_self(before: Players, count: int, players: Players, side: int, i: i
     return nearest
 
 
-@njit
+@inner
 def move_players(memory: Record, players: Players, counts: Counts, dt_s: float) -> None:
     """Fill in the velocities and identities of `players`, and remember them for the next frame."""
     before = memory.players
@@ -82,7 +81,7 @@ def move_players(memory: Record, players: Players, counts: Counts, dt_s: float) 
             kept.id_hash, kept.identity = now.id_hash, now.identity
 
 
-@njit
+@inner
 def _follow(track: Record, x: float, y: float, dt_s: float, smoothing_s: float) -> None:
     """Move a track of the ball to (x, y). It starts at rest if `dt_s` is 0 or the step is impossible."""
     dx, dy = x - track.x, y - track.y
@@ -93,7 +92,7 @@ def _follow(track: Record, x: float, y: float, dt_s: float, smoothing_s: float) 
     track.x, track.y, track.vx, track.vy, track.weight = x, y, vx, vy, weight
 
 
-@njit
+@inner
 def move_ball(memory: Record, seen: Record, dt_s: float) -> bool:
     """Follow the ball, and say whether its place is known, by sight or by a short bridge."""
     x, y = seen.ball_x, seen.ball_y

@@ -1,25 +1,24 @@
 """Phases: one team's unbroken possession, and the zones that it reaches."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from ...compiled import Record
+from ...compiled import Record, inner
 from ...schema.outcomes import is_within
 from ..states import NOBODY
 from .records import BY_DEAD_BALL, BY_GAP, BY_MODEL_CHANGE, BY_TURNOVER
 from .timeline import GAP_US
 
-_is_within = njit(is_within)
+_is_within = inner(is_within)
 
 
-@njit
+@inner
 def close_phase(memory: Record, step: Record, reason: int) -> None:
     if memory.open:
         memory.open, step.ended = False, reason
 
 
-@njit
+@inner
 def close_if_over(memory: Record, step: Record, home_direction: int) -> None:
     """A frame or two without a value leaves a phase open. One that cannot be followed for longer ends."""
     direction = home_direction if memory.team == 0 else -home_direction
@@ -33,7 +32,7 @@ def close_if_over(memory: Record, step: Record, home_direction: int) -> None:
         close_phase(memory, step, BY_GAP)
 
 
-@njit
+@inner
 def extend_phase(
     memory: Record, step: Record, home_direction: int, controlled: bool, zones: NDArray[np.void]
 ) -> None:

@@ -2,9 +2,7 @@
 
 from math import isnan, sqrt
 
-from numba import njit
-
-from ...compiled import Record
+from ...compiled import Record, inner
 from ..states import NOBODY
 from .records import Counts, Players
 
@@ -23,7 +21,7 @@ STOPPAGE_S, RESTART_S = 0.3, 0.2
 _EPSILON_S = 1e-6
 
 
-@njit
+@inner
 def in_control(memory: Record, players: Players, counts: Counts, side: int) -> tuple[int, float]:
     """The row of this side's player on the ball and the distance to it, or NOBODY.
 
@@ -44,7 +42,7 @@ def in_control(memory: Record, players: Players, counts: Counts, side: int) -> t
     return NOBODY, 2 * CONTROL_M
 
 
-@njit
+@inner
 def update_holder(memory: Record, stated: float, home_m: float, away_m: float, dt_s: float) -> None:
     """`stated` is the feed's word, or NaN. The distances are those of `in_control`."""
     shown = NOBODY if isnan(stated) else int(stated)
@@ -63,7 +61,7 @@ def update_holder(memory: Record, stated: float, home_m: float, away_m: float, d
         memory.holder, memory.challenge_s = shown, 0.0
 
 
-@njit
+@inner
 def update_play(memory: Record, stated: float, has_ball: bool, dt_s: float) -> bool:
     """Whether this frame is dead. `memory.dead`, which ends phases, changes only once that has lasted."""
     ball, trend = memory.ball, memory.ball_trend

@@ -1,8 +1,6 @@
 """Where a frame falls in its match's event time."""
 
-from numba import njit
-
-from ...compiled import Record
+from ...compiled import Record, inner
 
 GAP_US = 2_000_000
 _WILD_US = 60_000_000
@@ -11,7 +9,7 @@ _STRAYS_TO_GO_BACK = 10
 NEXT, RESUMED, UNCONFIRMED, LATE = range(4)
 
 
-@njit
+@inner
 def place(memory: Record, time_us: int, period: int) -> int:
     """NEXT follows on from the last frame; RESUMED starts play afresh. Only these two move the match on."""
     ahead_us = time_us - memory.time_us
@@ -39,7 +37,7 @@ def place(memory: Record, time_us: int, period: int) -> int:
     return LATE
 
 
-@njit
+@inner
 def _adopt(memory: Record, time_us: int, period: int, hole_from_us: int, hole_to_us: int) -> int:
     memory.frames += 1
     memory.time_us, memory.period = time_us, period

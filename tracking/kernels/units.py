@@ -1,15 +1,13 @@
 """Who is really on the pitch, and whether the coordinates are metres from the centre spot at all."""
 
-from numba import njit
-
-from ...compiled import Record
+from ...compiled import Record, inner
 from .records import AXES_SWAPPED, CENTIMETRES, CORNER_ORIGIN, UNIT_SQUARE, Counts, Players
 
 MARGIN_M = 3.0
 """A player this far over a line, taking a throw-in say, is still playing."""
 
 
-@njit
+@inner
 def drop_stacked(players: Players, counts: Counts) -> None:
     """Team-mates on exactly the same spot are unused slots, wherever the provider parks them."""
     for side in range(2):
@@ -21,24 +19,26 @@ def drop_stacked(players: Players, counts: Counts) -> None:
         kept = 0
         for i in range(counts[side]):
             if not (stacked >> i) & 1:
-                players[side, kept] = players[side, i]
+                if kept != i:
+                    players[side, kept] = players[side, i]
                 kept += 1
         counts[side] = kept
 
 
-@njit
+@inner
 def drop_off_pitch(players: Players, counts: Counts, length_m: float, width_m: float) -> None:
     for side in range(2):
         kept = 0
         for i in range(counts[side]):
             x, y = abs(players[side, i].x), abs(players[side, i].y)
             if x <= length_m / 2 + MARGIN_M and y <= width_m / 2 + MARGIN_M:
-                players[side, kept] = players[side, i]
+                if kept != i:
+                    players[side, kept] = players[side, i]
                 kept += 1
         counts[side] = kept
 
 
-@njit
+@inner
 def wrong_units(memory: Record, players: Players, counts: Counts, length_m: float, width_m: float) -> int:
     """What is wrong with this frame's coordinates, or 0.
 

@@ -6,9 +6,9 @@ never a user's bytes, so they check nothing.
 
 import numpy as np
 from msgspec import msgpack
-from numba import njit
 from numpy.typing import NDArray
 
+from ...compiled import inner
 from .records import Counts, Players
 
 Packed = NDArray[np.uint8]
@@ -20,7 +20,7 @@ _KEY_ID, _KEY_X, _KEY_Y, _KEY_KEEPER = (
 """Each key as it is packed, length and all. Only those of up to seven letters can be told in this way."""
 
 
-@njit(inline="always")
+@inner
 def _big_endian(packed: Packed, at: int, size: int) -> int:
     value = 0
     for i in range(size):
@@ -28,7 +28,7 @@ def _big_endian(packed: Packed, at: int, size: int) -> int:
     return value
 
 
-@njit(inline="always")
+@inner
 def _scalar(packed: Packed, at: int) -> tuple[float, int]:
     """A number (NaN for null or text) and where the next item starts. Negative integers are not read."""
     tag = int(packed[at])
@@ -49,7 +49,7 @@ def _scalar(packed: Packed, at: int) -> tuple[float, int]:
     return np.nan, at + 1
 
 
-@njit
+@inner
 def _array_header(packed: Packed, at: int) -> tuple[int, int]:
     """An array's length and where its first item starts."""
     tag = int(packed[at])
@@ -59,7 +59,7 @@ def _array_header(packed: Packed, at: int) -> tuple[int, int]:
     return _big_endian(packed, at + 1, size), at + 1 + size
 
 
-@njit(inline="always")
+@inner
 def _unpack_team(packed: Packed, at: int, players: Players, counts: Counts, side: int) -> int:
     listed, at = _array_header(packed, at)
     count = 0
@@ -91,7 +91,7 @@ def _unpack_team(packed: Packed, at: int, players: Players, counts: Counts, side
     return at
 
 
-@njit
+@inner
 def unpack_sighting(
     packed: Packed, at: int, numbers: NDArray[np.float64], players: Players, counts: Counts
 ) -> int:

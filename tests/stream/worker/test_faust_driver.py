@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import faust
 import pytest
-from aiokafka.producer.message_accumulator import MessageAccumulator
+from aiokafka.producer.message_accumulator import BatchBuilder, MessageAccumulator
 from faust.transport.consumer import Fetcher, ThreadDelegateConsumer
 from faust.transport.drivers import aiokafka as stock
 
@@ -29,6 +29,11 @@ USES = {
         "self._message_accumulator = MessageAccumulator(",
     ),
     "_batch_ttl": (MessageAccumulator._append_batch, "self._batch_ttl"),
+    "_builder": (
+        BatchBuilder.append,
+        "self._builder.append(\n            self._relative_offset,\n            timestamp,",
+    ),
+    "_relative_offset": (BatchBuilder.record_count, "return self._relative_offset"),
 }
 
 
@@ -40,7 +45,7 @@ def test_the_library_still_uses_the_private_name(name):
 
 def test_every_private_name_in_the_driver_is_listed():
     source = Path(faust_driver.__file__).read_text()
-    assert set(re.findall(r"(?:\.|def )(_[a-z]\w+)", source)) - {"_enqueue"} == USES.keys()
+    assert set(re.findall(r"(?:\.|def )(_[a-z]\w+)", source)) - {"_enqueue", "_fill"} == USES.keys()
 
 
 def test_the_app_is_not_steered_by_faust_s_variables_and_its_producer_never_gives_up(monkeypatch):
