@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from ..schema.codec import BadMessage, event_time
 from ..schema.frames import KICK_OFF_CLOCK_S, PERIODS, Period, Side
+from ..schema.outputs import TIME_UNKNOWN, PhaseEvent, Valuation
 
 PERIOD_MINUTES: dict[Period, tuple[int, int]] = {
     "first_half": (0, 45),
@@ -65,15 +67,30 @@ def axis(played: Iterable[tuple[Period, int]], at_least: Iterable[Period] = ()) 
 
 
 class MatchClock:
-    """Seconds on the match clock: the frame's own, else counted from the period's first frame."""
+    """The period and the match clock of one run, from its valuations in order."""
 
     def __init__(self) -> None:
-        self._kick_offs: dict[Period, float] = {}
+        self._last: tuple[Period, float | None] | None = None
+        self._first_s: dict[Period, float] = {}
 
-    def read(self, period: Period, clock: float | None, event_s: float) -> float:
-        """`event_s` is event time in seconds, from any fixed origin. Give it every frame, live or not."""
-        kick_off_s = self._kick_offs.setdefault(period, event_s)
-        return clock if clock is not None else KICK_OFF_CLOCK_S[period] + event_s - kick_off_s
+    def read(self, valuation: Valuation) -> tuple[Period, float | None]:
+        """A frame whose time is in doubt leaves both as they were."""
+        if valuation.status not in TIME_UNKNOWN:
+            self._last = valuation.period, self.seconds(valuation)
+        return self._last or (valuation.period, None)
+
+    def seconds(self, message: Valuation | PhaseEvent) -> float:
+        """The frame's own clock, or else counted from the period's kick-off."""
+        if message.clock is not None:
+            return message.clock
+        period_s = message.period_s
+        if period_s is None:  # As 0.1.0 stored it.
+            try:
+                time_s = event_time(message.timestamp)
+            except BadMessage:
+                time_s = 0.0
+            period_s = time_s - self._first_s.setdefault(message.period, time_s)
+        return round(KICK_OFF_CLOCK_S[message.period] + period_s, 3)
 
 
 class Momentum:

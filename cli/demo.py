@@ -41,6 +41,7 @@ def demo(
     from ..demo.show import Show, run_show
     from ..errors import PitchpulseError
     from ..stream.replay.schedule import Excerpt, Schedule
+    from ..tracking.archive import require_undamaged, source_path
 
     set_up_logs()
     try:
@@ -54,6 +55,8 @@ def demo(
         # The play before it is valued first, so that the momentum chart has a past.
         excerpt = Excerpt(start_s=SAMPLE_START_S, lead_in=True, skip_gaps=True)
     schedule = Schedule(file, excerpt, on_problem=log.warning)
+    if source_path(file).is_file():
+        require_undamaged(source_path(file))
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):

@@ -6,7 +6,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -24,6 +24,7 @@ app = typer.Typer()
 log = logging.getLogger(__name__)
 
 _PROBLEMS_SHOWN = 20
+_FILES_PATIENCE_S = 120
 
 
 def parse_speed(text: str) -> float:
@@ -72,8 +73,18 @@ def replay(
         bool, typer.Option("--skip-gaps", help="Do not wait out gaps or half time.")
     ] = False,
     patience: Annotated[
-        float, typer.Option(min=1, max=3600, metavar="SECONDS", help="How long an outage of Kafka may last.")
-    ] = 120,
+        float | None,
+        typer.Option(
+            min=1,
+            max=3600,
+            metavar="SECONDS",
+            help="How long an outage of Kafka may last.",
+            show_default=f"{_FILES_PATIENCE_S}; any time for a live feed",
+        ),
+    ] = None,
+    hold_mb: Annotated[
+        int, typer.Option(min=1, help="How much of a live feed is held in memory through an outage.")
+    ] = 256,
     metrics_port: Annotated[int | None, typer.Option(min=1, max=65_535, help="Serve /metrics here.")] = None,
     host: Annotated[
         str, typer.Option(envvar="PITCHPULSE_HOST", help="Where /metrics listens.")
@@ -81,6 +92,7 @@ def replay(
 ) -> None:
     """Send archived matches to Kafka, paced by their timestamps, or forward a live feed."""
     from ..stream.replay import pacing as player
+    from ..stream.replay.backfill import Backfill
     from ..stream.replay.live_input import live_messages
     from ..stream.replay.metrics import ReplayMetrics
     from ..stream.replay.outgoing import Names
@@ -100,6 +112,8 @@ def replay(
             log.warning("%s", text)
 
     def on_due(_: "Outgoing", due: float) -> None:
+        if backfill:
+            backfill.give_way()
         metrics.behind_s = time.monotonic() - due
 
     live = "-" in files
@@ -115,15 +129,30 @@ def replay(
     stdin = open(0, "rb", closefd=False) if live else None  # noqa: SIM115
     messages = live_messages(stdin, names, on_problem) if stdin else together(schedules)
 
-    with FrameSender(settings, bulk=math.isinf(speed) and not live, patience_s=patience) as sender:
-        metrics, stopped, began = ReplayMetrics(sender), StopRequest(), time.monotonic()
+    stopped, is_backfill = StopRequest(), speed > 1 and not live
+    with ExitStack() as stack:
+        sender = stack.enter_context(
+            FrameSender(
+                settings,
+                backfill=is_backfill,
+                patience_s=patience or (math.inf if live else _FILES_PATIENCE_S),
+                hold_bytes=hold_mb * 10**6 * live,
+                stopped=stopped,
+            )
+        )
+        backfill = stack.enter_context(closing(Backfill(settings, sender, stopped))) if is_backfill else None
+        metrics, began = ReplayMetrics(sender), time.monotonic()
         if metrics_port:
             metrics.serve(host, metrics_port)
         with _progress(schedules, lambda: sender.frames):
             player.replay(messages, sender, math.inf if live else speed, stopped=stopped, on_due=on_due)
     left_out = f"; left out {metrics.bad_lines:,} unreadable lines" if metrics.bad_lines else ""
     took_s = time.monotonic() - began
-    print(f"sent {sender.frames:,} frames to {settings.frames_topic} in {took_s:.1f} s{left_out}")
+    print(
+        f"sent {sender.frames - sender.dropped:,} frames to {settings.frames_topic} in {took_s:.1f} s{left_out}"
+    )
+    if sender.dropped:
+        raise PitchpulseError(f"{sender.dropped:,} frames were dropped in an outage: raise --hold-mb")
 
 
 @contextmanager

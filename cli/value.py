@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..errors import PitchpulseError
+from ..schema.faults import DOUBTS, STATUS_FAULTS
 from .video import VideoOffsets, parse_video_offsets
 
 app = typer.Typer()
@@ -61,21 +62,29 @@ def value(
             print("further problems are only counted", file=sys.stderr)
 
     causes: Counter[str] = Counter()
+    statuses: Counter[str] = Counter()
     with valuations_out as write_valuations, phases_out as write_phases:
         for _, results in value_batches(file, batches, engine, tell):
             write_valuations(results.valuations)
             if write_phases:
                 write_phases(results.phases, results.valuations)
-            tally["valued"] += len(results.valuations)
-            tally["live"] += [valuation.status for valuation in results.valuations].count("live")
+            statuses.update([valuation.status for valuation in results.valuations])
+            tally.update(results.doubts)
             tally["phases"] += sum(event.event == "end" for event in results.phases)
             tally["dropped"] += results.dropped
             causes.update(reject.cause for reject in results.rejects)
     gc.freeze()  # Spares the collection at exit.
+    for status, fault in STATUS_FAULTS.items():
+        if statuses[status]:
+            print(f"{statuses[status]:,} frames have no value ({status}): {fault}", file=sys.stderr)
+    for name, doubt in DOUBTS.items():
+        if tally[name]:
+            print(f"in {tally[name]:,} frames, {doubt}", file=sys.stderr)
     rejected = ", ".join(f"{count:,} {cause}" for cause, count in causes.most_common())
     rejected = f" ({rejected})" if causes else ""
     print(
-        f"{tally['valued']:,} frames valued, {tally['live']:,} of them live, in {tally['phases']:,} phases; "
+        f"{statuses.total():,} frames valued, {statuses['live']:,} of them live, "
+        f"in {tally['phases']:,} phases; "
         f"{tally['dropped']:,} repeated or late; {causes.total():,} rejected{rejected}",
         file=sys.stderr,
     )

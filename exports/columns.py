@@ -38,6 +38,7 @@ VALUATIONS = pa.schema(
         *_reals(*OUTCOME_NAMES, *_outcomes("delta_"), "swing", "shot_chance", "shot_keeper_saving"),
         *_reals(*(f"shot_{name}_{axis}" for name, axes in SHOT_PAIRS.items() for axis in axes)),
         *(("shot_rows", WHOLE), ("shot_columns", WHOLE), ("shot_chances", pa.list_(REAL))),
+        *_reals("period_s", "phase_s"),
     ]
 )
 PHASE_VALUES = {"values": "", "start": "start_", "peak": "peak_", "end": "end_", "delta": "delta_"}
@@ -47,7 +48,7 @@ PHASES = pa.schema(
         *(("frame_id", WHOLE), ("period", TEXT), ("timestamp", TEXT), ("clock", REAL), ("model", TEXT)),
         *(("zone", TEXT), ("swing", REAL), ("duration_s", REAL), ("zones", TEXT), ("reason", TEXT)),
         *_reals(*(name for prefix in PHASE_VALUES.values() for name in _outcomes(prefix))),
-        *_reals("video_start_s", "video_s"),
+        *_reals("video_start_s", "video_s", "period_s"),
     ]
 )
 

@@ -23,7 +23,7 @@ SMALLEST_BATCH = 512
 
 class WritePhases(Protocol):
     def __call__(self, events: Sequence[PhaseEvent], valuations: Sequence[Valuation] = (), /) -> None:
-        """Pass the same batch's valuations too: in a file with no match clock, they show the kick-offs."""
+        """Pass the same batch's valuations too: they show how long each break was."""
 
 
 def valuation_writer(path: Path) -> AbstractContextManager[Callable[[Sequence[Valuation]], None]]:
@@ -126,7 +126,6 @@ def _sportscode(path: Path, video: VideoClock) -> Iterator[WritePhases]:
 
         def write(events: Sequence[PhaseEvent], valuations: Sequence[Valuation] = ()) -> None:
             video.see(valuations)
-            video.see(events)
             for event in events:
                 if event.event == "end" and (end_s := video.seconds(event)) >= 0:
                     start_s = max(end_s - (event.duration_s or 0.0), 0.0)

@@ -8,13 +8,18 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Iterable
 from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
 
+from ..schema.lineups import may_have_names
+from ..stream.kafka.guards import aiokafka_args
 from ..stream.kafka.ranges import read_ranges
+from ..stream.kafka.reaching import BrokerUnreachable
+from ..stream.kafka.rights import REFUSALS, explain_refusal, feed_rights
 from ..stream.kafka.settings import KafkaSettings
-from ..stream.kafka.topics import BrokerUnreachable, ensure_topics
+from ..stream.kafka.topics import ensure_topics
 from .skew import Skew
 from .state.hub import REMEMBERED_S, Hub
 
@@ -32,6 +37,15 @@ _OUTAGES = (KafkaError, BrokerUnreachable, TimeoutError, OSError)
 Offsets = dict[TopicPartition, int]
 
 
+class _Played(NamedTuple):
+    """When frames that got a valuation reached Kafka."""
+
+    first: dict[int, float]
+    """On each partition."""
+    last: dict[tuple[int, bytes | None], float]
+    """Of each match on each partition."""
+
+
 class KafkaSource:
     def __init__(self, hub: Hub, settings: KafkaSettings) -> None:
         self._hub = hub
@@ -42,15 +56,14 @@ class KafkaSource:
         self.ready = asyncio.Event()
         hub.problem, hub.rebuilding = "connecting to Kafka", True
         hub.metrics.clock_skew.set_function(self._skew.largest_s)
-        # Frames go first, so that a valuation finds its players, and then its surge.
-        self._topics = {
-            settings.frames_topic: hub.metrics.messages.labels("frames"),
-            settings.topic("phases"): hub.metrics.messages.labels("phases"),
-            settings.topic("valuations"): hub.metrics.messages.labels("valuations"),
-        }
+        counted = hub.metrics.messages
+        self._topics = {topic: counted.labels(topic.rpartition(".")[2]) for topic in feed_rights(settings)}
 
     async def run(self) -> None:
-        """Runs through any outage. Raises PitchpulseError if Kafka refuses the first login."""
+        """Runs through any outage.
+
+        Raises PitchpulseError if Kafka refuses its login or rights at the start.
+        """
         await _first_to_fail(self._keep_following(), self._keep_rebuilding())
 
     async def _keep_following(self) -> None:
@@ -58,7 +71,7 @@ class KafkaSource:
         while True:
             try:
                 if not self.ready.is_set():
-                    await asyncio.to_thread(ensure_topics, self._settings, list(self._topics), 2)
+                    await asyncio.to_thread(ensure_topics, self._settings, feed_rights(self._settings), 2)
                 async with self._consumer(self._topics) as consumer:
                     hub.metrics.kafka_connected.set(1)
                     if lost:
@@ -69,10 +82,13 @@ class KafkaSource:
                 log.info("the topics have more partitions; reading those too")
                 continue
             except _OUTAGES as error:
-                hub.problem = "Kafka does not answer"
+                refused = isinstance(error, REFUSALS)
+                hub.problem = "Kafka refuses this user" if refused else "Kafka does not answer"
                 hub.metrics.kafka_connected.set(0)
                 if not lost:
                     reason = str(error) or "no answer in time"
+                    if refused:
+                        reason = explain_refusal(error, self._settings, feed_rights(self._settings))
                     log.warning(
                         "cannot read Kafka at %s, and will keep trying: %s", self._settings.broker, reason
                     )
@@ -99,7 +115,7 @@ class KafkaSource:
                 if not behind:
                     hub.problem = None
                     self.ready.set()
-            fetched = await consumer.getmany(timeout_ms=200)
+            fetched = await consumer.getmany(timeout_ms=200, max_records=16 * RECORDS_A_TURN)
             taken = 0
             for partition in sorted(fetched, key=lambda partition: order.index(partition.topic)):
                 records = fetched[partition]
@@ -121,7 +137,7 @@ class KafkaSource:
             self._skew.sample(record.key, stamp, now)
         arrived, raw = self._skew.local(record.key, stamp, now), record.value or b""
         if is_frame:
-            hub.add_frame(raw, arrived, record.key)
+            hub.add_frame(raw, arrived, record.key, record.partition)
         elif record.topic == self._settings.topic("valuations"):
             hub.add_valuation(raw, arrived)
         else:
@@ -138,16 +154,19 @@ class KafkaSource:
 
     async def _keep_rebuilding(self) -> None:
         await self.ready.wait()
-        while self._hub.rebuilding:
+        played = None
+        while True:
             try:
-                await self._rebuild()
+                played = played or await self._rebuild()
+                return await self._recall(played)
             except _OUTAGES as error:
                 log.debug("reading the history again, after %r", error)
                 await asyncio.sleep(PROBE_EVERY_S)
 
-    async def _rebuild(self) -> None:
+    async def _rebuild(self) -> _Played:
         hub, settings = self._hub, self._settings
-        last_valued: dict[bytes | None, ConsumerRecord] = {}
+        last_valued: dict[tuple[int, bytes | None], float] = {}
+        first_valued: dict[int, float] = {}
         async with self._consumer(self._topics) as consumer:
             outputs = list(_partitions(consumer, [settings.topic("phases"), settings.topic("valuations")]))
             starts = await _offsets_at(
@@ -161,26 +180,49 @@ class KafkaSource:
                     if record.topic == settings.topic("phases"):
                         hub.add_phase(record.value or b"", arrived)
                     elif hub.add_past_valuation(record.value or b"", arrived):
-                        last_valued[record.key] = record
+                        first_valued.setdefault(record.partition, record.timestamp / 1000)
+                        last_valued[record.partition, record.key] = record.timestamp / 1000
                 starts = ends
                 if hub.now() - began < NAMES_EVERY_S:
                     break
             hub.finish_rebuilding()
-            for record in last_valued.values():
-                if record.timestamp / 1000 < self._since + NAMES_EVERY_S:
-                    await self._recall_teams(consumer, record)
+        return _Played(first_valued, last_valued)
 
-    async def _recall_teams(self, consumer: AIOKafkaConsumer, last: ConsumerRecord) -> None:
-        """A match at half time sends no frames. Its last ones have the names, and then comes the marker."""
-        partition, stamp = TopicPartition(self._settings.frames_topic, last.partition), last.timestamp / 1000
-        if partition not in _partitions(consumer, [partition.topic]):
+    async def _recall(self, played: _Played) -> None:
+        """Read the frames from before the start, for names and markers, which are not sent again.
+
+        Most feeds repeat their names, so the last seconds of each match come first, and then all the rest.
+        """
+        topic = self._settings.frames_topic
+        async with self._consumer([topic]) as consumer:
+            ends = await consumer.end_offsets(list(_partitions(consumer, [topic])))
+            for (number, _), stamp in played.last.items():
+                if stamp < self._since + NAMES_EVERY_S:
+                    await self._recall_between(
+                        consumer, ends, number, stamp - NAMES_EVERY_S, stamp + NAMES_EVERY_S
+                    )
+            for number, stamp in played.first.items():
+                await self._recall_between(consumer, ends, number, stamp - NAMES_EVERY_S, self._since)
+
+    async def _recall_between(
+        self, consumer: AIOKafkaConsumer, ends: Offsets, number: int, from_stamp: float, to_stamp: float
+    ) -> None:
+        hub, own = self._hub, {where: end for where, end in ends.items() if where.partition == number}
+        if not own:
             return
-        ends = await consumer.end_offsets([partition])
-        starts = await _offsets_at(consumer, stamp - NAMES_EVERY_S, ends)
-        stops = await _offsets_at(consumer, min(stamp + NAMES_EVERY_S, self._since), ends)
+        starts, stops = [
+            await _offsets_at(consumer, at, own) for at in (from_stamp, min(to_stamp, self._since))
+        ]
+        seen: set[bytes | None] = set()
         async for record in _read(consumer, starts, stops):
-            if record.key == last.key:
-                self._take(record, at_end=False)
+            raw = record.value or b""
+            # A match's first frame is the likeliest to give the pitch's size.
+            if record.key not in seen or may_have_names(raw) or b'"event"' in raw:
+                seen.add(record.key)
+                hub.add_past_frame(
+                    raw, self._skew.local(record.key, record.timestamp / 1000, hub.now()), record.key
+                )
+        hub.finish_recalling()
 
     @asynccontextmanager
     async def _consumer(self, topics: Iterable[str]) -> AsyncIterator[AIOKafkaConsumer]:
@@ -188,14 +230,14 @@ class KafkaSource:
         # subscription forgets its positions whenever the partitions change.
         consumer = AIOKafkaConsumer(
             *topics,
-            **self._settings.client_args(),
+            **aiokafka_args(self._settings),
             client_id="pitchpulse-feed",
             enable_auto_commit=False,
             auto_offset_reset="earliest",
+            isolation_level="read_committed",
             fetch_max_wait_ms=100,
             fetch_max_bytes=2**21,
             max_partition_fetch_bytes=2**18,
-            metadata_max_age_ms=5000,
         )
         try:
             async with asyncio.timeout(2 * ANSWER_WITHIN_S):

@@ -9,7 +9,8 @@ Period = Literal["first_half", "second_half", "first_half_extratime", "second_ha
 PERIODS: tuple[Period, ...] = get_args(Period)
 Side = Literal["home", "away"]
 SIDES: tuple[Side, ...] = get_args(Side)
-MarkerEvent = Literal["period_end", "match_end"]
+MarkerEvent = Literal["period_end", "match_end", "split", "split_over"]
+STOPS_OF_PLAY = ("period_end", "match_end")
 KICK_OFF_CLOCK_S: dict[Period, int] = dict(zip(PERIODS, (0, 2700, 5400, 6300, 7200), strict=True))
 
 MAX_MESSAGE_BYTES = 65_536
@@ -74,10 +75,12 @@ class Frame(Struct, gc=False, omit_defaults=True):
     ends_swapped: bool = False
     """The real picture is these coordinates turned through 180 degrees."""
     run: Name | None = None
+    ball_status: bool | Annotated[int, Meta(ge=0, le=1)] | None = None
+    """Where CDF 0.2 has `ball.status`."""
 
 
 class Marker(Struct, gc=False, omit_defaults=True):
-    """Tells a break from a stall. Without `run`, it applies to every run of the match."""
+    """Tells a break from a stall, or says that a match is split. Without `run`, it applies to every run."""
 
     event: MarkerEvent
     match: Match

@@ -46,7 +46,11 @@ class LineUps:
 
     def __init__(self) -> None:
         self.sides: dict[Side, LineUp] = {side: LineUp() for side in SIDES}
-        self.pitch_m = STANDARD_PITCH_M
+        self._pitch_m: tuple[float, float] | None = None
+
+    @property
+    def pitch_m(self) -> tuple[float, float]:
+        return self._pitch_m or STANDARD_PITCH_M
 
     def __getitem__(self, side: Side) -> LineUp:
         return self.sides[side]
@@ -59,7 +63,15 @@ class LineUps:
         self.sides["away"].learn(frame.teams.away)
         length_m, width_m = frame.match.pitch_length, frame.match.pitch_width
         if (length_m or width_m) and is_pitch(length_m, width_m):
-            self.pitch_m = (length_m or self.pitch_m[0], width_m or self.pitch_m[1])
+            self._pitch_m = (length_m or self.pitch_m[0], width_m or self.pitch_m[1])
+
+    def fall_back_on(self, earlier: "LineUps") -> None:
+        """Take from `earlier` whatever is not known here."""
+        self._pitch_m = self._pitch_m or earlier._pitch_m
+        for side, now in self.sides.items():
+            then = earlier[side]
+            now.name, now.colour = now.name or then.name, now.colour or then.colour
+            now.names, now.numbers = then.names | now.names, then.numbers | now.numbers
 
     def fill_in(self, frame: Frame) -> None:
         self.sides["home"].fill_in(frame.teams.home)

@@ -8,6 +8,9 @@ from .frames import Period, Side
 from .outcomes import OUTCOME_NAMES
 from .shot import Shot
 
+TIME_UNKNOWN = ("gap", "bad_frame_rate")
+"""The statuses of frames whose period, timestamp and clock may all be wrong."""
+
 
 class _Tracked(Struct, gc=False):
     """The fields of a valuation that owe nothing to a model's values."""
@@ -22,9 +25,12 @@ class _Tracked(Struct, gc=False):
     clock: float | None
     status: str
     model: str
+    period_s: float | None = None
+    """Since the period's kick-off, with the faults of the feed's timestamps taken out. None if not known."""
     team: Side | None = None
     phase: int | None = None
     """The `seq` of the phase's first valuation."""
+    phase_s: float | None = None
     ball: tuple[float, float] | None = None
     """In the frame's own coordinates."""
     carrier: str | None = None
@@ -74,6 +80,7 @@ class PhaseEvent(Struct, gc=False, omit_defaults=True):
     timestamp: str
     clock: float | None
     model: str
+    period_s: float | None = None
     values: Values | None = None
     """start, zone and surge: the values at that frame."""
     zone: str | None = None

@@ -1,17 +1,25 @@
 """Raw messages to packed sightings, each given to its match. No kernel is needed for this."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from ..schema.codec import BadMessage, decode, encode, event_time
-from ..schema.frames import PERIODS, Marker, Match, Period
+from ..schema.frames import PERIODS, SIDES, Marker, Match, Period
 from ..schema.pitch import PITCH_SIZES, is_pitch
 from ..schema.runs import Runs
-from .kernels.records import FRAME, PERIOD_END
+from .kernels.records import FRAME, PERIOD_END, REOPENING_FRAME, SPLIT_FOUND, SPLIT_OVER
 from .kernels.sighting import Sighting
 
 MAX_MATCHES = 50_000
+MAX_ENDED = 256
+_MARKER_KINDS = {
+    "period_end": PERIOD_END,
+    "match_end": PERIOD_END,
+    "split": SPLIT_FOUND,
+    "split_over": SPLIT_OVER,
+}
+_SIDE_WORDS: dict[str, int] = {side: index for index, side in enumerate(SIDES)}
 _PERIOD_INDEX = {period: index for index, period in enumerate(PERIODS)}
 _pack = msgspec.msgpack.Encoder().encode
 _unpack = msgspec.msgpack.Decoder().decode
@@ -54,6 +62,8 @@ class Batch(msgspec.Struct):
     opened: list[int]
     """The slots of the runs that begin in this batch."""
     closed: list[int]
+    unknown_teams: int = 0
+    """Frames whose possession flag names neither team."""
 
     def player_id(self, at: int, end: int) -> str | None:
         """The feed's id of a player in one of this batch's states."""
@@ -63,16 +73,24 @@ class Batch(msgspec.Struct):
 class OpenMatches:
     def __init__(self, max_matches: int = MAX_MATCHES) -> None:
         self.runs: Runs[OpenRun] = Runs()
+        self.ended: dict[tuple[str, str | None], int] = {}
+        """The slots of the runs that ended last, oldest first, in case one is opened again."""
         self._max_matches = max_matches
         self._slots = 0
         self._free: list[int] = []
 
     def enter(self, match: str, run: str | None) -> OpenRun:
         """Open a run, whatever the limit. At first, slots are given out in order from 0."""
-        if not self._free:
-            self._free.append(self._slots)
-            self._slots += 1
-        return self.runs.put(match, run, OpenRun(match, run, self._free.pop()))
+        return self.runs.put(match, run, OpenRun(match, run, self._new_slot()))
+
+    def enter_ended(self, match: str, run: str | None) -> None:
+        self.ended[match, run] = self._new_slot()
+
+    def _new_slot(self) -> int:
+        if self._free:
+            return self._free.pop()
+        self._slots += 1
+        return self._slots - 1
 
     def read(
         self, messages: Sequence[bytes], keys: Sequence[bytes | None] | None = None, start: int = 0
@@ -81,6 +99,7 @@ class OpenMatches:
         batch = Batch([], b"", [], [], [])
         rows, by_match = batch.rows, self.runs.by_match
         packed: list[bytes] = []
+        freed: list[int] = []
         for position, raw in enumerate(messages, start):
             try:
                 message = decode(raw)
@@ -89,43 +108,59 @@ class OpenMatches:
                 if keys is not None and keys[position - start] != match.encode():
                     raise _wrong_key(keys[position - start], match)
                 if isinstance(message, Marker):
-                    for of in self.runs.mark(message):
-                        rows.append(MarkerRow(position, of))
-                        packed.append(_pack(Sighting(of.slot, PERIOD_END)))
-                        if message.event == "match_end":
-                            batch.closed.append(of.slot)
+                    packed += self._mark(message, position, batch, freed)
                     continue
                 time_s = event_time(message.timestamp)
                 length_m, width_m = about.pitch_length, about.pitch_width
                 if (length_m is not None or width_m is not None) and not is_pitch(length_m, width_m):
                     raise _wrong_pitch(about)
-                runs = by_match.get(match)
+                runs, kind, ended_slot = by_match.get(match), FRAME, None
                 if runs is None or (of := runs.get(message.run)) is None:
                     of = self._admit(match, message.run)
                     batch.opened.append(of.slot)
+                    if (ended_slot := self.ended.pop((match, of.run), None)) is not None:
+                        kind = REOPENING_FRAME
+                        freed.append(ended_slot)
             except BadMessage as error:
                 batch.unreadable.append((position, error.cause, str(error)))
                 continue
             ball, home, away = message.ball, message.teams.home, message.teams.away
-            holder = ball.poss_team_id
-            if holder is not None:
-                holder = str(holder)
-                holder = 0 if holder == str(home.id) else 1 if holder == str(away.id) else None
+            holder = None
+            if ball.poss_team_id is not None and (named := str(ball.poss_team_id)):
+                holder = (
+                    0
+                    if named == str(home.id)
+                    else 1
+                    if named == str(away.id)
+                    else _SIDE_WORDS.get(named.lower())
+                )
+                batch.unknown_teams += holder is None
             rows.append(
                 FrameRow(position, of, message.frame_id, message.period, message.timestamp, message.clock)
             )
             sighting = Sighting(
-                of.slot, FRAME, time_s, _PERIOD_INDEX[message.period], ball.x, ball.y, ball.z, ball.status,
-                holder, length_m, width_m, home.players, away.players,
+                of.slot, kind, time_s, _PERIOD_INDEX[message.period], float(message.frame_id), message.clock,
+                ball.x, ball.y, ball.z, message.ball_status if ball.status is None else ball.status, holder,
+                length_m, width_m, ended_slot, home.players, away.players,
             )  # fmt: skip
             packed.append(_pack(sighting))
         batch.packed = b"".join(packed)
-        self._free += batch.closed
+        self._free += freed
         return batch
 
     def end_all(self) -> Batch:
         """A match_end for every match."""
         return self.read([encode(Marker("match_end", Match(match))) for match in self.runs.by_match])
+
+    def _mark(self, marker: Marker, position: int, batch: Batch, freed: list[int]) -> Iterator[bytes]:
+        for of in self.runs.mark(marker):
+            batch.rows.append(MarkerRow(position, of))
+            yield _pack(Sighting(of.slot, _MARKER_KINDS[marker.event]))
+            if marker.event == "match_end":
+                batch.closed.append(of.slot)
+                self.ended[of.match, of.run] = of.slot
+                if len(self.ended) > MAX_ENDED:
+                    freed.append(self.ended.pop(next(iter(self.ended))))
 
     def _admit(self, match: str, run: str | None) -> OpenRun:
         if not match:

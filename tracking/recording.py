@@ -191,7 +191,8 @@ def _club(team: kloppy.Team) -> Club:
 
 def _person(player: kloppy.Player) -> Person:
     # Hawk-Eye's positions are plain strings.
-    keeper = player.starting_position in (kloppy.PositionType.Goalkeeper, "Goalkeeper")
+    positions = (player.starting_position, *player.positions.items.values())  # A substitute has no start.
+    keeper = any(position in (kloppy.PositionType.Goalkeeper, "Goalkeeper") for position in positions)
     name = player.name or " ".join(str(part) for part in (player.first_name, player.last_name) if part)
     anonymous = player.first_name == "Anon" and player.jersey_no is None
     number = None if player.jersey_no is None or int(player.jersey_no) < 0 else int(player.jersey_no)

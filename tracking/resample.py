@@ -24,10 +24,15 @@ class _Cursor:
     ticks: int
     """Frames written since `origin_ms`."""
     frame_id: int
+    at_this_rate: bool | None = None
+    """Whether the match has the wanted rate already. Its first step between frames decides."""
 
 
 class Resampler:
-    """Writes each match's frames on an even grid, numbered afresh. Other lines pass through untouched."""
+    """Writes each match's frames on an even grid, numbered afresh.
+
+    Other lines pass through untouched, and so does a match that has this rate already.
+    """
 
     def __init__(self, fps: float) -> None:
         if not 1 <= fps <= MAX_FPS:
@@ -52,6 +57,15 @@ class Resampler:
             return
         key = (str(frame.match.id), frame.run)
         cursor = self._cursors.get(key)
+        if (
+            cursor
+            and cursor.at_this_rate is None
+            and 0 < time_ms - cursor.time_ms <= max(_MAX_BRIDGE_MS, self._step_ms)
+        ):
+            cursor.at_this_rate = abs(time_ms - cursor.time_ms - self._step_ms) < 1
+        if cursor and cursor.at_this_rate:
+            yield line
+            return
         if cursor is None:
             if len(self._cursors) >= _MAX_MATCHES:
                 del self._cursors[next(iter(self._cursors))]

@@ -4,6 +4,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from ..schema.frames import PERIODS
 from ..schema.outcomes import ZONES, Zones
 from ..schema.pitch import STANDARD_PITCH_M
 from .kernels import records as R
@@ -55,6 +56,7 @@ def is_sound(memory: NDArray[np.void]) -> bool:
         np.all((memory["counts"] >= 0) & (memory["counts"] <= MAX_PLAYERS))
         and np.isin(memory["holder"], (NOBODY, 0, 1)).all()
         and np.isin(memory["team"], (0, 1)).all()
+        and np.all((memory["period"] >= 0) & (memory["period"] < len(PERIODS)))
         and np.isin(memory["direction"], (-1, 0, 1)).all()
         and np.all(memory["phase"][memory["open"]] <= memory["seq"][memory["open"]])
     )

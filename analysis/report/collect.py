@@ -43,6 +43,8 @@ class MatchRecord:
         """Which value is the model's headline."""
         self.squads: dict[Side, TeamRecord] = {side: TeamRecord(self.line_ups[side]) for side in SIDES}
         self.statuses: Counter[str] = Counter()
+        self.days: Counter[str] = Counter()
+        """Live frames by their date, which a wild timestamp cannot outvote."""
         self.momentum = Momentum()
         self.phases: list[PhaseLine] = []
         self.passages: list[Passage] = []
@@ -57,12 +59,13 @@ class MatchRecord:
         new_period = valuation.period != self._period
         if new_period:
             self._period = valuation.period
-            self._clock_s(valuation)
         if new_period or may_have_names(line):
             self._learn(line)
         if valuation.phase is not None:
             self._open[valuation.phase].append(
-                LiveFrame(valuation.seq, headline(valuation) or 0.0, valuation, line)
+                LiveFrame(
+                    round((valuation.phase_s or 0.0) * 1000), headline(valuation) or 0.0, valuation, line
+                )
             )
 
     def end_phase(self, end: PhaseEvent, video_s: float) -> None:
@@ -74,8 +77,11 @@ class MatchRecord:
         clock_s = self._clock_s(first.valuation)
         line = findings.phase_line(moments, end, clock_s, video_s)
         self.phases.append(line)
+        self.days[end.timestamp[:10]] += len(moments)
         for moment in moments:
-            self.momentum.add(end.period, clock_s + (moment.seq - first.seq) / 1000, end.team, moment.value)
+            self.momentum.add(
+                end.period, clock_s + (moment.at_ms - first.at_ms) / 1000, end.team, moment.value
+            )
         for player, credit in findings.credits(moments):
             squad.credits[player].add(credit)
 
@@ -93,7 +99,7 @@ class MatchRecord:
         return Passage(score, self._clock_s(moments[-1].valuation), moments)
 
     def _clock_s(self, valuation: Valuation) -> float:
-        return self._clock.read(valuation.period, valuation.clock, valuation.seq / 1000)
+        return self._clock.seconds(valuation)
 
     def _learn(self, line: bytes) -> None:
         frame = decode(line)

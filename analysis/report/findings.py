@@ -24,7 +24,8 @@ SPARK_POINTS = 40
 class LiveFrame(Struct, gc=False):
     """A live frame. It is kept as JSON, since few are ever drawn."""
 
-    seq: int
+    at_ms: int
+    """Since its phase began."""
     value: float
     valuation: Valuation
     line: bytes
@@ -84,7 +85,7 @@ def phase_line(
 ) -> PhaseLine:
     values = [moment.value for moment in moments]
     duration_s = end.duration_s or 0.0
-    to_peak_s = (moments[values.index(max(values))].seq - moments[0].seq) / 1000
+    to_peak_s = (moments[values.index(max(values))].at_ms - moments[0].at_ms) / 1000
     step = -(-len(values) // SPARK_POINTS)
     spark = [values[0], *(max(values[at : at + step]) for at in range(0, len(values), step))]
     return PhaseLine(
@@ -95,11 +96,11 @@ def phase_line(
 
 def largest_rise(moments: Sequence[LiveFrame]) -> tuple[float, list[LiveFrame]] | None:
     """The whole four seconds with the greatest swing. Reaching a zone sets a value to 1, which is no rise."""
-    whole = moments[_at(moments, moments[0].seq + PASSAGE_MS - 1) :]
+    whole = moments[_at(moments, moments[0].at_ms + PASSAGE_MS - 1) :]
     best = max((m for m in whole if m.value < 1), key=lambda m: m.valuation.swing or 0.0, default=None)
-    if best is None or moments[-1].seq - moments[0].seq < PASSAGE_MS:
+    if best is None or moments[-1].at_ms - moments[0].at_ms < PASSAGE_MS:
         return None
-    trail = _every(moments, best.seq - PASSAGE_MS, best.seq, TRAIL_STEP_MS)
+    trail = _every(moments, best.at_ms - PASSAGE_MS, best.at_ms, TRAIL_STEP_MS)
     rise = best.value - trail[0].value
     return (rise, trail) if rise > 0 else None
 
@@ -108,26 +109,26 @@ def extremes_at_depth(moments: Sequence[LiveFrame], from_centre_m: float) -> lis
     """The best and worst moment on the ball at a depth, each led by an earlier one to show motion."""
     found = [
         moment
-        for moment in moments[_at(moments, moments[0].seq + SETTLED_MS) :]
+        for moment in moments[_at(moments, moments[0].at_ms + SETTLED_MS) :]
         if (at := moment.valuation).carrier is not None
         and at.ball
         and abs(at.ball[0] * (at.direction or 1) - from_centre_m) <= DEPTH_BAND_M
         and moment.value < 1
-        and moment.seq - moments[0].seq >= SETTLED_MS
+        and moment.at_ms - moments[0].at_ms >= SETTLED_MS
     ]
     picks = [pick(found, key=lambda moment: moment.value) for pick in (max, min)] if found else []
-    return [[moments[_at(moments, pick.seq - TRAIL_STEP_MS)], pick] for pick in picks]
+    return [[moments[_at(moments, pick.at_ms - TRAIL_STEP_MS)], pick] for pick in picks]
 
 
 def each_second(moments: Sequence[LiveFrame]) -> list[LiveFrame]:
     """A moment a second, one of them the peak. Of a long phase, only the seconds that lead up to it."""
     peak = max(moments, key=lambda moment: moment.value)
-    before, after = (peak.seq - moments[0].seq) // 1000, (moments[-1].seq - peak.seq) // 1000
+    before, after = (peak.at_ms - moments[0].at_ms) // 1000, (moments[-1].at_ms - peak.at_ms) // 1000
     after = min(after, max(AFTER_PEAK_S, DRAWN_S - before))
     before = min(before, DRAWN_S - after)
-    nearest = _every(moments, peak.seq - before * 1000, peak.seq + after * 1000, 1000)
+    nearest = _every(moments, peak.at_ms - before * 1000, peak.at_ms + after * 1000, 1000)
     # A second that falls in a hole in the data is left out.
-    return [moment for moment in nearest if (moment.seq - peak.seq) % 1000 < ON_THE_SECOND_MS]
+    return [moment for moment in nearest if (moment.at_ms - peak.at_ms) % 1000 < ON_THE_SECOND_MS]
 
 
 def credits(moments: Sequence[LiveFrame]) -> Iterator[tuple[str, Credit]]:
@@ -137,15 +138,15 @@ def credits(moments: Sequence[LiveFrame]) -> Iterator[tuple[str, Credit]]:
     for spell, following in zip(spells, [*spells[1:], None], strict=False):
         first, last = spell[0], spell[-1]
         passing = following[0].value - last.value if following else 0.0
-        credit = Credit(1, (last.seq - first.seq) / 1000, last.value - first.value, passing)
+        credit = Credit(1, (last.at_ms - first.at_ms) / 1000, last.value - first.value, passing)
         yield str(first.valuation.carrier), credit
 
 
-def _at(moments: Sequence[LiveFrame], seq: int) -> int:
-    """The first moment at or after `seq`, else the last."""
-    return min(bisect_left(moments, seq, key=lambda moment: moment.seq), len(moments) - 1)
+def _at(moments: Sequence[LiveFrame], at_ms: int) -> int:
+    """The first moment at or after `at_ms`, else the last."""
+    return min(bisect_left(moments, at_ms, key=lambda moment: moment.at_ms), len(moments) - 1)
 
 
-def _every(moments: Sequence[LiveFrame], first_seq: int, last_seq: int, step_ms: int) -> list[LiveFrame]:
-    places = dict.fromkeys(_at(moments, seq) for seq in range(first_seq, last_seq + 1, step_ms))
+def _every(moments: Sequence[LiveFrame], first_ms: int, last_ms: int, step_ms: int) -> list[LiveFrame]:
+    places = dict.fromkeys(_at(moments, at_ms) for at_ms in range(first_ms, last_ms + 1, step_ms))
     return [moments[place] for place in places]

@@ -104,7 +104,9 @@ def situations(record: MatchRecord) -> tuple[list[Passage], list[Passage]]:
 
 def _match(record: MatchRecord, model: Metadata) -> dict[str, Any]:
     squads, zones = record.squads, model.zones
-    day = datetime.fromisoformat(record.first.timestamp)
+    day = datetime.fromisoformat(
+        max(record.days, key=record.days.__getitem__, default=record.first.timestamp)
+    )
     players = {side: player_lines(squad) for side, squad in squads.items()}
     totals = [abs(line.credit.total) for lines in players.values() for line in lines]
     outcome = OUTCOME_BY_NAME[record.outcome]

@@ -57,7 +57,7 @@ def figures(record: MatchRecord, moments: Sequence[LiveFrame]) -> list[Figure]:
         side, player = key
         trail = [at]
         for (before, now), seen in zip(reversed(list(pairwise(moments))), sightings[-2::-1], strict=False):
-            reach_m = MAX_SPEED_M_S * (now.seq - before.seq) / 1000
+            reach_m = MAX_SPEED_M_S * (now.at_ms - before.at_ms) / 1000
             if not isinstance(player, str) or key not in seen or dist(seen[key], trail[-1]) > reach_m:
                 break
             trail.append(seen[key])
@@ -101,7 +101,7 @@ def stops(moments: Sequence[LiveFrame], taken: Sequence[Point], pitch_m: Point) 
         if place := next((place for place in places if clear(*place)), None):
             labels[index] = place
     return [
-        Stop(at, labels.get(index), moment.value, round((moment.seq - moments[0].seq) / 1000))
+        Stop(at, labels.get(index), moment.value, round((moment.at_ms - moments[0].at_ms) / 1000))
         for index, (at, moment) in enumerate(zip(path, moments, strict=True))
     ]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ...analysis.momentum import MAX_MINUTE, Bar, MatchClock, Momentum
-from ...schema.frames import Period, Side
+from ...schema.frames import PERIODS, Period, Side
 from ...schema.outcomes import headline
 from ...schema.outputs import PhaseEvent, Valuation
 from .settings import MAX_DELAY_S
@@ -63,6 +63,7 @@ class History:
         self.reached = 0.0
         """When the last valuation counted had arrived."""
         self._seq: int | None = None
+        self._place: tuple[int, float] | None = None
         self._clock = MatchClock()
         self._newest = Momentum()
         # The chart as it stood before the longest delay, and each rise of a bar since.
@@ -70,18 +71,23 @@ class History:
         self._rises: deque[_Rise] = deque()
         self._surges: deque[tuple[float, Surge]] = deque(maxlen=64)
 
-    def clock_s(self, message: Valuation | PhaseEvent, seq: int) -> float:
-        return self._clock.read(message.period, message.clock, seq / 1000)
-
     def add_valuation(self, valuation: Valuation, arrived: float) -> None:
         if self._seq is not None and valuation.seq <= self._seq:
             if arrived <= self.reached + SECOND_SHOWING_AFTER_S:
                 return
             self._begin(arrived)
-        self._seq, self.reached = valuation.seq, arrived
-        period, team, value = valuation.period, valuation.team, headline(valuation)
-        clock_s = self.clock_s(valuation, valuation.seq)
-        if team is None or value is None or not self._newest.add(period, clock_s, team, value):
+        # Within one match, the engine announces a step back with a valuation that has no time.
+        place = None if valuation.period_s is None else (PERIODS.index(valuation.period), valuation.period_s)
+        if place and self._place and place < self._place:
+            self._begin(arrived)
+        self._seq, self._place, self.reached = valuation.seq, place, arrived
+        (period, clock_s), team, value = self._clock.read(valuation), valuation.team, headline(valuation)
+        if (
+            team is None
+            or value is None
+            or clock_s is None
+            or not self._newest.add(period, clock_s, team, value)
+        ):
             return
         self._rises.append(_Rise(arrived, period, clock_s, team, value))
         while self._rises[0].arrived < arrived - MAX_DELAY_S or len(self._rises) > MAX_RECENT:
@@ -121,7 +127,7 @@ class History:
 
     def _describe(self, end: PhaseEvent, peak: float, gain: float) -> TopPhase:
         duration_s = min(max(end.duration_s or 0.0, 0.0), MAX_MINUTE * 60)
-        clock_s = self.clock_s(end, end.phase + round(duration_s * 1000))
+        clock_s = self._clock.seconds(end)
         return TopPhase(
             end.phase, end.team, end.period, clock_s, duration_s, peak, round(gain, 4), end.reason
         )

@@ -1,12 +1,14 @@
 """Takes frames, valuations and phase events, and keeps every output up to date. It knows nothing of Kafka."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable
 
 import msgspec
 
 from ...schema.codec import BadMessage, decode
-from ...schema.frames import MAX_ID_LENGTH, MAX_MESSAGE_BYTES, Marker
+from ...schema.frames import MAX_ID_LENGTH, MAX_MESSAGE_BYTES, STOPS_OF_PLAY, Frame, Marker
+from ...schema.lineups import LineUps
 from ...schema.outputs import PhaseEvent, Valuation
 from ...stream.engine.results import Results
 from ..metrics import FeedMetrics
@@ -16,7 +18,9 @@ from .match import MatchState, Stop, decode_valuation
 from .settings import MAIN, MAX_DELAY_S, Change, Settings, SettingsStore
 from .views import STALE_AFTER_S, View
 
-MAX_MATCHES = 256
+log = logging.getLogger(__name__)
+
+MAX_MATCHES = 512
 REMEMBERED_S = 4 * 3600.0
 
 _decode_phase = msgspec.json.Decoder(PhaseEvent).decode
@@ -47,6 +51,7 @@ class Hub:
         self.rebuilding = False
         self._channels: dict[str, dict[str, Channel]] = {}
         self._touched: set[str] = set()
+        self._warned_at = 0.0
         self.metrics.clients.set_function(lambda: self.client_count)
         self.metrics.matches.set_function(lambda: len(self.matches))
         self.metrics.rebuilding.set_function(lambda: self.rebuilding)
@@ -62,21 +67,41 @@ class Hub:
             self.add_valuation(msgspec.json.encode(valuation), now)
         self.flush()
 
-    def add_frame(self, raw: bytes, arrived: float, key: bytes | None = None) -> None:
-        try:
-            message = decode(raw)
-        except BadMessage:
-            return  # The worker counts and reports these.
-        match_id = str(message.match.id)
-        if key is not None and key != match_id.encode():
-            return
+    def add_frame(
+        self, raw: bytes, arrived: float, key: bytes | None = None, partition: int | None = None
+    ) -> None:
+        message = _read_frame(raw, key)
         if isinstance(message, Marker):
-            if match := self.matches.get(match_id):
-                for run in match.runs.values():
-                    if message.applies_to(run.id):
-                        run.stop = Stop(arrived, "ended" if message.event == "match_end" else "break")
-        elif match := self._match(match_id, valued=False):
-            match.run(message.run, arrived).add_frame(message, arrived)
+            self._mark(message, arrived)
+        elif message and (match := self._match(str(message.match.id), valued=False)):
+            run = match.run(message.run, arrived)
+            run.add_frame(message, arrived)
+            run.note_partition(partition, arrived)
+
+    def add_past_frame(self, raw: bytes, arrived: float, key: bytes | None) -> None:
+        """After a start: a message from before it, for the names and markers that are not sent again."""
+        message = _read_frame(raw, key)
+        if isinstance(message, Marker):
+            self._mark(message, arrived)
+        elif (
+            message
+            and (match := self.matches.get(str(message.match.id)))
+            and (run := match.runs.get(message.run))
+        ):
+            run.recalled.learn(message)
+
+    def finish_recalling(self) -> None:
+        """What `add_past_frame` has learnt stands wherever nothing newer is known."""
+        for match in self.matches.values():
+            for run in match.runs.values():
+                run.line_ups.fall_back_on(run.recalled)
+                run.recalled = LineUps()
+
+    def _mark(self, marker: Marker, arrived: float) -> None:
+        match = self.matches.get(str(marker.match.id))
+        for run in match.runs.values() if match and marker.event in STOPS_OF_PLAY else ():
+            if marker.applies_to(run.id) and (run.stop is None or run.stop.arrived <= arrived):
+                run.stop = Stop(arrived, "ended" if marker.event == "match_end" else "break")
 
     def add_valuation(self, raw: bytes, arrived: float) -> None:
         outcomes = self.metrics.valuations
@@ -186,19 +211,41 @@ class Hub:
     def _match(self, match_id: str, valued: bool, make_room: bool = True) -> MatchState | None:
         if match := self.matches.get(match_id):
             return match
-        if len(self.matches) >= MAX_MATCHES and not (valued and make_room and self._make_room()):
+        if len(self.matches) >= MAX_MATCHES and not (make_room and self._make_room(valued)):
+            if valued and make_room and self.now() > self._warned_at + 60:
+                self._warned_at = self.now()
+                log.error(
+                    "match %r is not on air: the feed has its limit of %d live ones", match_id, MAX_MATCHES
+                )
             return None
         match = self.matches[match_id] = MatchState(match_id)
         return match
 
-    def _make_room(self) -> bool:
-        """Drop a match that was never valued, else the longest silent. A live one is never dropped."""
+    def _make_room(self, valued: bool) -> bool:
+        """Drop a match that has ended or long been silent. For one with values, also one that has none."""
         horizon = self.now() - MAX_DELAY_S - self.stale_after_s
-        spare = [m for m in self.matches.values() if m.on_air is None or m.heard < horizon]
+        spare = [
+            match
+            for match in self.matches.values()
+            if match.has_ended() or (valued and (match.on_air is None or match.heard < horizon))
+        ]
         if not spare:
             return False
-        del self.matches[min(spare, key=lambda m: (m.id in self._channels, m.on_air is not None, m.heard)).id]
+        del self.matches[
+            min(
+                spare,
+                key=lambda m: (m.id in self._channels, m.on_air is not None, not m.has_ended(), m.heard),
+            ).id
+        ]
         return True
+
+
+def _read_frame(raw: bytes, key: bytes | None) -> Frame | Marker | None:
+    try:
+        message = decode(raw)
+    except BadMessage:
+        return None  # The worker counts and reports these.
+    return message if key is None or key == str(message.match.id).encode() else None
 
 
 def _within_limits(raw: bytes, message: Valuation | PhaseEvent) -> bool:

@@ -13,7 +13,8 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from ...schema.frames import SIDES, Frame, Side
+from ...analysis.momentum import MatchClock
+from ...schema.frames import SIDES, Frame, Period, Side
 from ...schema.lineups import LineUps
 from ...schema.outcomes import headline
 from ...schema.outputs import Valuation
@@ -27,6 +28,7 @@ MAX_RETIRED_RUNS = 256
 PATH_STEP_MS = 400
 PATH_POINTS = 50
 ABANDONED_AFTER_S = 60.0
+SPLIT_S = 3.0
 NOWHERE = float("nan")
 
 PathPoint = tuple[float, float, float, float]
@@ -59,6 +61,8 @@ class Positions(Struct, gc=False):
 class HeldFrame(Struct, gc=False, eq=False):
     arrived: float
     raw_valuation: bytes
+    period: Period
+    clock_s: float | None
     positions: Positions | None
     path: tuple[PathPoint, ...]
 
@@ -74,10 +78,16 @@ class RunState:
         self.number = next(_numbers)
         self.began = self.heard = arrived
         self.line_ups = LineUps()
+        self.recalled = LineUps()
+        """From frames that were sent before the feed started, while those are being read."""
         self.stop: Stop | None = None
         self.moments: deque[HeldFrame] = deque(maxlen=MAX_MOMENTS)
         self.history = History()
         self.latencies_s: deque[float] = deque(maxlen=250)
+        self.split_until = 0.0
+        self._partitions: dict[int | None, float] = {}
+        self._partition: int | None = None
+        self._clock = MatchClock()
         self._seq = 0
         self._phase: int | None = None
         self._path: tuple[PathPoint, ...] = ()
@@ -98,6 +108,15 @@ class RunState:
         if len(self._waiting) > MAX_WAITING_FRAMES:
             self._waiting.popitem(last=False)
 
+    def note_partition(self, partition: int | None, arrived: float) -> None:
+        """Frames that go back and forth between partitions are valued in two halves, each without the other.
+
+        The workers find that too, but only after some seconds.
+        """
+        if partition != self._partition and arrived - self._partitions.get(partition, 0.0) < SPLIT_S:
+            self.split_until = arrived + SPLIT_S
+        self._partition, self._partitions[partition] = partition, arrived
+
     def add_valuation(self, valuation: Valuation, raw: bytes, arrived: float) -> bool:
         """False for a repeat."""
         if self.moments:
@@ -111,7 +130,13 @@ class RunState:
                 return False
         self._seq = valuation.seq
         self.moments.append(
-            HeldFrame(arrived, raw, self._join(valuation, arrived), self._extend_path(valuation))
+            HeldFrame(
+                arrived,
+                raw,
+                *self._clock.read(valuation),
+                self._join(valuation, arrived),
+                self._extend_path(valuation),
+            )
         )
         while len(self.moments) > 1 and self.moments[1].arrived < arrived - MAX_DELAY_S:
             self.moments.popleft()
@@ -156,7 +181,7 @@ class RunState:
             return ()
         if valuation.phase != self._phase:
             self._phase, self._path = valuation.phase, ()
-        elapsed_ms = valuation.seq - valuation.phase
+        elapsed_ms = round((valuation.phase_s or 0.0) * 1000)
         if not self._path or elapsed_ms - round(self._path[-1][0] * 1000) >= PATH_STEP_MS:
             x, y = valuation.ball
             point = (elapsed_ms / 1000, round(x, 1), round(y, 1), round(value, 3))
@@ -199,6 +224,10 @@ class MatchState:
             or current.is_over(arrived)
         ):
             self.on_air = run
+
+    def has_ended(self) -> bool:
+        run = self.on_air
+        return bool(run and run.stop and run.stop.state == "ended" and run.stop.arrived >= self.heard)
 
     def _retire(self) -> None:
         spare = (run for run in self.runs.values() if run is not self.on_air)

@@ -16,7 +16,7 @@ from .settings import Settings
 
 STALE_AFTER_S = 1.5
 
-State = Literal["on_air", "waiting", "stale", "break", "ended", "hidden"]
+State = Literal["on_air", "waiting", "stale", "break", "ended", "hidden", "split"]
 
 
 class View(Struct):
@@ -94,6 +94,8 @@ def look(
         state = "waiting"
     elif run.stop and moment.arrived <= run.stop.arrived <= until:
         state = run.stop.state
+    elif until < run.split_until:
+        state = "split"
     else:
         fresh_for_s = max(moment.arrived + stale_after_s - until, 0.0)
         state = "on_air" if fresh_for_s else "stale"
@@ -120,8 +122,8 @@ def board(view: View) -> Board:
 def _axis(view: View, bars: list[Bar]) -> list[Span]:
     """Both halves, with room for the minute in play. Extra time appears once it is played."""
     played: list[tuple[Period, int]] = [(bar.period, bar.minute) for bar in bars]
-    if (now := latest(view)) and now.period != "shootout" and (clock_s := _clock_s(view, now)) is not None:
-        played.append((now.period, int(clock_s // 60)))
+    if (now := view.moment) and now.period != "shootout" and now.clock_s is not None:
+        played.append((now.period, int(now.clock_s // 60)))
     extra_time = any(period in PERIODS[2:] for period, _ in played)
     return axis(played, PERIODS[: 4 if extra_time else 2])
 
@@ -132,7 +134,7 @@ def picture(match_id: str, view: View, now: float) -> Picture:
     if run is None or moment is None:
         return shown
     valuation = decode_valuation(moment.raw_valuation)
-    shown.period, shown.clock = valuation.period, _clock_s(view, valuation)
+    shown.period, shown.clock = moment.period, moment.clock_s
     shown.turned = view.settings.swapped != bool(moment.positions and moment.positions.ends_swapped)
     if view.state == "on_air":
         shown.fresh_for_s = round(view.fresh_for_s, 3)
@@ -196,8 +198,8 @@ def summary(match_id: str, view: View) -> dict[str, object]:
         "run": run.id if run else None,
         "state": view.state,
         "teams": teams(run),
-        "period": valuation.period if valuation else None,
-        "clock": _clock_s(view, valuation) if valuation else None,
+        "period": view.moment and view.moment.period,
+        "clock": view.moment and view.moment.clock_s,
         "model": valuation.model if valuation else None,
         "latency_ms": {
             name: round(1000 * latencies_s[int(share * len(latencies_s))], 1)
@@ -210,12 +212,6 @@ def summary(match_id: str, view: View) -> dict[str, object]:
 
 def clock_text(clock_s: float | None) -> str:
     return "" if clock_s is None else "{:02d}:{:02d}".format(*divmod(max(int(clock_s), 0), 60))
-
-
-def _clock_s(view: View, valuation: Valuation) -> float | None:
-    if view.run is None or view.rebuilding:
-        return valuation.clock
-    return round(view.run.history.clock_s(valuation, valuation.seq), 3)
 
 
 def _percent(chance: float | None) -> str:

@@ -35,17 +35,23 @@ class Jar(NamedTuple):
         return file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == self.sha256
 
 
-def pinned_jars() -> list[Jar]:
-    return [Jar(*line.split()) for line in PINS.read_text().splitlines()]
+def pinned_jars(pins: Path | None = None) -> list[Jar]:
+    return [Jar(*line.split()) for line in (pins or PINS).read_text().splitlines()]
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("PITCHPULSE_CACHE") or user_cache_path("pitchpulse")).absolute() / "kafka"
 
 
-def fetch_jars(mirror: str | None = None) -> list[Path]:
-    """The class path. What is missing or damaged is fetched from `mirror`, else from Maven Central."""
-    folder, jars = cache_folder(), pinned_jars()
+def fetch_jars(mirror: str | None = None, pins: Path | None = None) -> list[Path]:
+    """The class path. What is missing or damaged is fetched from `mirror`, else from Maven Central.
+
+    `pins` lists the jars of another release of Kafka.
+    """
+    folder, jars = (
+        cache_folder() if pins is None else cache_folder().with_name(f"other-{pins.stem}"),
+        pinned_jars(pins),
+    )
     if missing := [jar for jar in jars if not jar.is_in(folder)]:
         log.info("fetching Apache Kafka, once, into %s", folder)
         try:

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...models.value import ValueModel, load_model
 from ...schema.codec import BadMessage, clean_timestamp, encode
 from ...schema.frames import SIDES, Ball, Frame, Match, Player, Team, Teams
-from ...schema.outputs import Valuation
+from ...schema.outputs import TIME_UNKNOWN, Valuation
 from ...schema.topics import VALUATIONS
-from ...tracking.kernels.records import DROPPED, LIVE, STATUSES
+from ...tracking.kernels.records import DROPPED, ENDED_FIELDS, LIVE, STATUSES
 from ...tracking.memory import Memory
 from ...tracking.open_matches import MAX_MATCHES, Batch, MarkerRow, OpenMatches
 from ...tracking.tracker import WRONG_UNITS, Tracked, Tracker, is_sound
@@ -20,9 +22,11 @@ from .stages import STAGES
 
 _SLICE = 256
 """Messages valued at a time, so that the tensors of a batch of any size stay in the CPU's cache."""
+_TIME_UNKNOWN = tuple(map(STATUSES.index, TIME_UNKNOWN))
 _STEP_FIELDS = (
     "status",
     "seq",
+    "period_s",
     "phase",
     "team",
     "direction",
@@ -38,6 +42,7 @@ class LiveMatch(NamedTuple):
     run: str | None
     seq: int
     in_break: bool
+    split: bool
 
 
 def timed_stages() -> list[str]:
@@ -130,8 +135,22 @@ class Engine:
         )
         if batch.unreadable:
             out.rejects += map(Reject._make, batch.unreadable)
+        if batch.unknown_teams:
+            out.doubts["unknown_team"] = out.doubts.get("unknown_team", 0) + batch.unknown_teams
         columns = zip(batch.rows, *[steps[name].tolist() for name in _STEP_FIELDS])
-        for row, status, seq, phase, team, direction, carrier_at, carrier_end, ball_x, ball_y in columns:
+        for (
+            row,
+            status,
+            seq,
+            period_s,
+            phase,
+            team,
+            direction,
+            carrier_at,
+            carrier_end,
+            ball_x,
+            ball_y,
+        ) in columns:
             if isinstance(row, MarkerRow):
                 continue
             if status < LIVE:
@@ -144,6 +163,7 @@ class Engine:
             valuation = Valuation(
                 of.match, of.run, seq, row.frame_id, row.period,
                 clean_timestamp(row.timestamp), row.clock, STATUSES[status], model,
+                None if status in _TIME_UNKNOWN else period_s,
             )  # fmt: skip
             valuations.messages.append(valuation)
             valuations.positions.append(row.position)
@@ -159,15 +179,21 @@ class Engine:
 
     def matches(self) -> list[LiveMatch]:
         memory = self._tracker.memory.records
-        seqs, breaks = memory["seq"].tolist(), memory["in_break"].tolist()
-        return [LiveMatch(of.match, of.run, seqs[of.slot], breaks[of.slot]) for of in self.open_matches.runs]
+        seqs, breaks, splits = (memory[name].tolist() for name in ("seq", "in_break", "split"))
+        return [
+            LiveMatch(of.match, of.run, seqs[of.slot], breaks[of.slot], splits[of.slot])
+            for of in self.open_matches.runs
+        ]
 
     def snapshot(self) -> bytes:
         """Everything that the open matches remember, for `restore`."""
         runs = list(self.open_matches.runs)
         slots = [of.slot for of in runs]
         parts = {name: snapshot.pack(one, slots) for name, one in _memories(self._tracker, self._stages)}
-        return snapshot.dump(snapshot.Snapshot(self.model.name, [(of.match, of.run) for of in runs], parts))
+        ended = self.open_matches.ended
+        kept = snapshot.columns_of(self._tracker.memory.records[ENDED_FIELDS][list(ended.values())])
+        matches = [(of.match, of.run) for of in runs]
+        return snapshot.dump(snapshot.Snapshot(self.model.name, matches, parts, list(ended), kept))
 
     def restore(self, data: bytes, *, keep_phases: bool = False) -> None:
         """Replace all state with a snapshot's.
@@ -184,6 +210,11 @@ class Engine:
         tracking = tracker.memory.records
         if not (is_sound(tracking) and all(stage.is_sound(tracking) for stage in stages)):
             raise snapshot.Damaged
+        for match, run in stored.ended:
+            open_matches.enter_ended(match, run)
+        ended = Tracker(self.model.zones).memory
+        snapshot.unpack(snapshot.Part(stored.ended_columns), ended, len(stored.ended))
+        tracker.memory.records = np.concatenate([tracking, ended.records], dtype=tracking.dtype)
         self.open_matches, self._tracker, self._stages = open_matches, tracker, stages
         if stored.model != self.model.name and not keep_phases:
             self.end_phases_for_new_model()

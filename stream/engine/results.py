@@ -34,6 +34,8 @@ class Results(Struct):
     rejects: list[Reject] = []
     dropped: int = 0
     """Frames that were repeated or late."""
+    doubts: dict[str, int] = {}
+    """How many frames gave each of the DOUBTS of schema/faults.py."""
 
     @classmethod
     def empty(cls) -> "Results":

@@ -18,7 +18,7 @@ from ...tracking.memory import Memory
 VERSION = 2
 _MAGIC = b"PPSN"
 _MAX_BYTES = 512 << 20
-_LARGEST_FLOAT = 1e12
+_LARGEST_FLOAT = 1e20
 
 
 class Column(msgspec.Struct, array_like=True):
@@ -41,6 +41,9 @@ class Snapshot(msgspec.Struct):
     matches: list[tuple[str, str | None]]
     """The id and run of each."""
     parts: dict[str, Part]
+    ended: list[tuple[str, str | None]] = []
+    ended_columns: dict[str, Column] = {}
+    """The little that the tracker keeps of matches that have ended."""
 
 
 class Damaged(PitchpulseError):
@@ -71,7 +74,8 @@ def load(data: bytes) -> Snapshot:
             snapshot = msgspec.msgpack.decode(body, type=Snapshot)
     except (zlib.error, msgspec.DecodeError, ValueError, RecursionError) as error:
         raise Damaged(error) from None
-    if not inflater.eof or len(set(snapshot.matches)) < len(snapshot.matches):
+    named = snapshot.matches + snapshot.ended
+    if not inflater.eof or len(set(named)) < len(named):
         raise Damaged
     return snapshot
 

@@ -40,7 +40,7 @@ TREND = np.dtype(
 COLUMN = np.dtype([("outcome", "i8"), ("zone_bit", "i8")])
 """What one column of a model's output is: an index into OUTCOMES, and its bit of `reached` or 0."""
 
-VALUED = np.dtype([("values", "f8", _EACH), ("deltas", "f8", _EACH), ("swing", "f8")])
+VALUED = np.dtype([("values", "f8", _EACH), ("deltas", "f8", _EACH), ("swing", "f8"), ("phase_s", "f8")])
 """One live frame's numbers. Those of an outcome that the model lacks are not set."""
 
 EVENTS = ("start", "zone", "surge", "end")
@@ -138,6 +138,7 @@ def follow(
             out.values[outcome], out.deltas[outcome] = value / _SCALE, (value - trend.start[outcome]) / _SCALE
             if k == 0:  # A model lists its outcomes in the order of OUTCOMES, so this is its headline.
                 out.swing = _swing(trend, value, step.time_us) / _SCALE
+        out.phase_s = round((step.time_us - trend.start_us) / 1000) / 1000
         new_zones, surged = step.reached & ~trend.reached, out.swing >= surge and not trend.surging
         trend.surging = out.swing >= (surge / 2 if trend.surging else surge)
         trend.last_us, trend.last_seq, trend.reached = step.time_us, step.seq, step.reached

@@ -49,9 +49,14 @@ class ValuesStage(Stage):
         self.memory.notes.update(zip(tracked.slots, live))
 
     def _fill_in(self, live: list[Valuation], valued: NDArray[np.void]) -> None:
-        numbers = valued["values"].tolist(), valued["deltas"].tolist(), valued["swing"].tolist()
-        for valuation, chances, changes, swing in zip(live, *numbers):
-            valuation.delta, valuation.swing = Values(*changes), swing
+        numbers = (
+            valued["values"].tolist(),
+            valued["deltas"].tolist(),
+            valued["swing"].tolist(),
+            valued["phase_s"].tolist(),
+        )
+        for valuation, chances, changes, swing, phase_s in zip(live, *numbers):
+            valuation.delta, valuation.swing, valuation.phase_s = Values(*changes), swing, phase_s
             for index, name in self._known:
                 setattr(valuation, name, chances[index])
             for name in self._lacking:
@@ -67,7 +72,7 @@ class ValuesStage(Stage):
         assert at.phase is not None and at.team is not None
         event = PhaseEvent(
             trends.EVENTS[kind], at.match, at.run, int(found["seq"]), at.phase, at.team,
-            at.frame_id, at.period, at.timestamp, at.clock, at.model,
+            at.frame_id, at.period, at.timestamp, at.clock, at.model, at.period_s,
         )  # fmt: skip
         zones = [name for name, bit in _ZONE_BITS.items() if found["zones"] & bit]
         if kind == trends.END:

@@ -13,6 +13,8 @@ from ...schema.runs import Runs
 from .outgoing import Line, Names, Outgoing, Stamper
 
 MAX_LIVE_MATCHES = 10_000
+LIVE_RUN = "live"
+"""For a feed that names no run. It is always the same, so that a restart carries on the match's history."""
 
 
 def live_messages(
@@ -40,7 +42,7 @@ def live_messages(
         usable, message = True, line.message
         if not isinstance(message, Marker):
             stamper = runs.get(line.match, message.run) or runs.put(
-                line.match, message.run, Stamper(names.of(line.match))
+                line.match, message.run, Stamper(names.of(line.match), message.run or LIVE_RUN)
             )
             yield from stamper.frames(0, line)
         elif line.match in runs.by_match:

@@ -23,6 +23,7 @@ class ReplayMetrics(Collector):
         name, sender = "pitchpulse_replay_{}".format, self.sender
         yield CounterMetricFamily(name("frames"), "Frames sent.", sender.frames)
         yield CounterMetricFamily(name("confirmed_messages"), "Messages that Kafka stored.", sender.confirmed)
+        yield CounterMetricFamily(name("dropped_frames"), "Frames lost in a long outage.", sender.dropped)
         yield CounterMetricFamily(name("bad_lines"), "Lines left out as unreadable.", self.bad_lines)
         yield GaugeMetricFamily(name("unconfirmed_messages"), "Messages awaiting Kafka.", sender.unconfirmed)
         yield GaugeMetricFamily(name("behind_seconds"), "How late the last frame was sent.", self.behind_s)

@@ -1,4 +1,4 @@
-"""Messages as a replay sends them: under a fresh run, and under each name that their match is given."""
+"""Messages as a replay sends them: under its run, and under each name that their match is given."""
 
 import secrets
 from collections.abc import Iterator
@@ -82,8 +82,8 @@ def outgoing_marker(at_s: float, kind: MarkerEvent, match: str, run: str | None)
 class Stamper:
     """Stamps the frames of one match. Their other fields, known to us or not, go through byte for byte."""
 
-    def __init__(self, names: list[str]) -> None:
-        self.id = fresh_run()
+    def __init__(self, names: list[str], run: str) -> None:
+        self.id = run
         self._names = names
         self._about = b""
         self._heads: list[bytes] = []

@@ -8,20 +8,21 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import attrgetter
+from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from ...errors import PitchpulseError
 from ...schema.codec import BadMessage, encode
-from ...schema.frames import PERIODS, Frame, Id, Marker, MarkerEvent, Match
+from ...schema.frames import PERIODS, STOPS_OF_PLAY, Frame, Id, Marker, MarkerEvent, Match
 from ...schema.lineups import LineUps, may_have_names
 from ...schema.runs import Runs
-from ...tracking.archive import SAMPLE_FPS, SAMPLE_PATH, CutShort, read_chunks
+from ...tracking import timeline
+from ...tracking.archive import SAMPLE_FPS, SAMPLE_PATH, CutShort, read_chunks, require_undamaged
 from ...tracking.resample import Resampler
-from .outgoing import Line, Names, Outgoing, Stamper
+from .outgoing import Line, Names, Outgoing, Stamper, fresh_run
 
-JUMP_S = 2.0
-"""A larger step in time is believed only when the next frame confirms it, as in the engine."""
 LONGEST_WAIT_S = 3600.0
 SKIPPED_GAP_S = 0.4
 """With `skip_gaps`, no wait is longer than this."""
@@ -52,14 +53,34 @@ class _Header(msgspec.Struct):
 class _Track:
     """The place of one run of one match in the schedule."""
 
-    def __init__(self, run: Stamper, first: Line, at_s: float) -> None:
-        assert isinstance(first.message, Frame)
+    def __init__(self, run: Stamper, at_s: float) -> None:
         self.run = run
-        self.time_s, self.period = first.time_s, PERIODS.index(first.message.period)
-        self.origin_s = first.time_s - at_s
-        """The event time that falls at the start of the replay. Due times come from it, so none drifts."""
+        self.timeline: Any = timeline.Timeline()
+        self.at_s = at_s
+        """When its last accepted frame was due. The next is counted from that, so that none drifts."""
         self.in_break = False
         self.jump: Line | None = None
+        """A frame that the next has to confirm."""
+
+    def place(self, line: Line) -> tuple[int, float]:
+        """The timeline's verdict and, if the frame is accepted, the seconds from the last one to it."""
+        frame, state = line.message, self.timeline
+        assert isinstance(frame, Frame)
+        frames, period, time_us, played_us = (
+            state.frames,
+            state.period,
+            state.time_us,
+            timeline.period_us(state),
+        )
+        clock_s, ball_x = (math.nan if number is None else number for number in (frame.clock, frame.ball.x))
+        verdict = timeline.place(
+            state, round(line.time_s * 1e6), PERIODS.index(frame.period), frame.frame_id, clock_s, ball_x
+        )
+        if frames == 0:
+            return verdict, 0.0
+        if state.period != period or (frames == 1 and verdict == timeline.RESUMED):
+            return verdict, (state.time_us - time_us) / 1e6
+        return verdict, (timeline.period_us(state) - played_us) / 1e6
 
 
 class Schedule:
@@ -89,9 +110,15 @@ class Schedule:
         self._now_s = 0.0
 
     def survey(self) -> None:
-        """Skim the file for each match's last line, so that the match ends there and not with the file."""
-        if os.stat(self._path).st_size > _MAX_SURVEY_BYTES or not os.path.isfile(self._path):
+        """Skim the file for each match's last line, so that the match ends there and not with the file.
+
+        A damaged file is refused here, before any of it has been sent.
+        """
+        size = os.stat(self._path).st_size
+        if not os.path.isfile(self._path):
             return  # A pipe can be read only once.
+        if size > _MAX_SURVEY_BYTES:
+            return require_undamaged(Path(self._path))
         last_lines: dict[str, int] = {}
         header = msgspec.json.Decoder(_Header).decode
         with suppress(CutShort):
@@ -124,10 +151,9 @@ class Schedule:
                     for each in self._resampled(admitted):
                         yield from self._place(each)
                 elif self._excerpt.lead_in and isinstance(line.message, Frame):
-                    track = self._tracks.get(line.match, line.message.run)
-                    stamp = track.run if track else Stamper(self._names.of(line.match))
-                    self._tracks.put(line.match, line.message.run, _Track(stamp, line, self._now_s))
-                    yield from stamp.frames(-math.inf, line)
+                    track = self._track_of(line.match, line.message.run)
+                    track.place(line)
+                    yield from track.run.frames(-math.inf, line)
             if (match := self._ends_at_line.get(self.line_number)) is not None:
                 yield from self._end(match)
         for match in list(self._tracks.by_match):
@@ -166,38 +192,37 @@ class Schedule:
         if isinstance(message, Marker):
             yield from self._pass_on(line.match, message)
             return
-        track = self._tracks.get(line.match, message.run) or self._tracks.put(
-            line.match, message.run, _Track(Stamper(self._names.of(line.match)), line, self._now_s)
-        )
-        if jump := track.jump:
-            track.jump = None
-            if line.time_s > jump.time_s and not self._follows(track, line):
-                yield from self._advance(track, jump)
-            else:  # A wild timestamp: the engine must see it, but nothing waits for it.
-                yield from track.run.frames(self._now_s, jump)
-        if not self._follows(track, line):
+        track = self._track_of(line.match, message.run)
+        period, (verdict, step_s) = track.timeline.period, track.place(line)
+        jump, track.jump = track.jump, None
+        if jump and verdict == timeline.RESUMED and _is_just_before(jump, line):
+            yield from self._advance(track, jump, period, step_s - (line.time_s - jump.time_s))
+            yield from self._advance(track, line, None, line.time_s - jump.time_s)
+            return
+        if jump:  # A wild timestamp: the engine must see it, but nothing waits for it.
+            yield from track.run.frames(self._now_s, jump)
+        if verdict == timeline.UNCONFIRMED:
             track.jump = line
-        elif line.time_s >= track.time_s:
-            yield from self._advance(track, line)
-        else:
+        elif verdict == timeline.LATE:
             yield from track.run.frames(self._now_s, line)
+        else:
+            yield from self._advance(track, line, None, step_s)
 
-    @staticmethod
-    def _follows(track: _Track, line: Line) -> bool:
-        assert isinstance(line.message, Frame)
-        return abs(line.time_s - track.time_s) <= JUMP_S and line.message.period == PERIODS[track.period]
+    def _track_of(self, match: str, run: str | None) -> _Track:
+        return self._tracks.get(match, run) or self._tracks.put(
+            match, run, _Track(Stamper(self._names.of(match), fresh_run()), self._now_s)
+        )
 
-    def _advance(self, track: _Track, line: Line) -> Iterator[Outgoing]:
+    def _advance(self, track: _Track, line: Line, period: int | None, step_s: float) -> Iterator[Outgoing]:
+        """`period` is the one that the match was in, if the frame may have left it."""
         assert isinstance(line.message, Frame)
-        period = PERIODS.index(line.message.period)
-        if period > track.period and not track.in_break:
+        if period is not None and PERIODS.index(line.message.period) > period and not track.in_break:
             yield from track.run.markers(self._now_s, "period_end")
-        wait_s = line.time_s - track.origin_s - self._now_s
         longest_s = SKIPPED_GAP_S if self._excerpt.skip_gaps else LONGEST_WAIT_S
-        if line.time_s < track.time_s or wait_s > longest_s:
-            track.origin_s = line.time_s - self._now_s - SKIPPED_GAP_S
-        track.time_s, track.period, track.in_break = line.time_s, period, False
-        self._now_s = max(self._now_s, line.time_s - track.origin_s)
+        track.at_s, track.in_break = track.at_s + step_s, False
+        if step_s < 0 or track.at_s - self._now_s > longest_s:
+            track.at_s = self._now_s + SKIPPED_GAP_S
+        self._now_s = max(self._now_s, round(track.at_s, 6))
         yield from track.run.frames(self._now_s, line)
 
     def _pass_on(self, match: str, marker: Marker) -> Iterator[Outgoing]:
@@ -213,8 +238,15 @@ class Schedule:
     def _mark(self, track: _Track, event: MarkerEvent) -> Iterator[Outgoing]:
         if track.jump:
             yield from track.run.frames(self._now_s, track.jump)
-        track.jump, track.in_break = None, True
+        track.jump, track.in_break = None, track.in_break or event in STOPS_OF_PLAY
         yield from track.run.markers(self._now_s, event)
+
+
+def _is_just_before(jump: Line, line: Line) -> bool:
+    assert isinstance(jump.message, Frame) and isinstance(line.message, Frame)
+    return (
+        jump.message.period == line.message.period and 0 < line.time_s - jump.time_s <= timeline.GAP_US / 1e6
+    )
 
 
 def together(schedules: Iterable[Schedule]) -> Iterator[Outgoing]:

@@ -1,75 +1,89 @@
-"""Sending to the frames topic with kafka-python, and knowing that each message arrived."""
+"""Sending to the frames topic through any outage, and knowing that each message arrived."""
 
 import logging
+import math
+import threading
 import time
 from collections import deque
-from typing import Any, Self
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Self
 
-from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
 from ...errors import PitchpulseError
-from ..kafka.partitioning import partition_of
+from ..kafka.reaching import BrokerUnreachable
+from ..kafka.rights import sender_rights
 from ..kafka.settings import KafkaSettings
-from ..kafka.topics import ensure_topics, explained
+from .connection import Connection, new_connection_may_help
 from .outgoing import Outgoing, outgoing_marker
 
 log = logging.getLogger(__name__)
 
-_MAX_UNCONFIRMED = 20_000
+_MAX_UNCONFIRMED = 5000
 """kafka-python's own buffer has no limit."""
+_OVERHEAD_BYTES = 250
 _SLOW_S = 3
+_PATIENCE_WHEN_STOPPED_S = 10
 
 
 class FrameSender:
     """Rides out an outage of up to `patience_s` with nothing lost, repeated or out of order; then raises.
 
     Leaving its `with` block ends each match that it has begun, and waits for Kafka to confirm everything.
-    `bulk` trades latency for throughput.
+
+    Without `hold_bytes`, `send` waits while Kafka is behind. A live feed cannot wait, so with it `send` holds
+    that much in memory, even if Kafka is not up yet, and past that drops the oldest frames.
     """
 
-    def __init__(self, settings: KafkaSettings, *, bulk: bool = False, patience_s: float = 120) -> None:
-        self.frames = 0
-        """Handed to the producer."""
+    def __init__(
+        self,
+        settings: KafkaSettings,
+        *,
+        backfill: bool = False,
+        patience_s: float = 120,
+        hold_bytes: int = 0,
+        stopped: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.frames = self.dropped = 0
+        """Frames taken, and those of them that there was no room to hold."""
         self.confirmed = 0
         """Frames and markers that Kafka has stored."""
-        self._settings, self._topic, self._patience_s = settings, settings.frames_topic, patience_s
-        self._partitions = ensure_topics(settings, only=[self._topic])
+        self._settings, self._patience_s, self._hold_bytes = settings, patience_s, hold_bytes
+        self._stopped, self._stopped_at_s = stopped, math.inf
+        self._connect = lambda: Connection(settings, sender_rights(settings, backfill=backfill), backfill)
         self._open: set[tuple[str, str | None]] = set()
-        self._pending: deque[tuple[Any, float]] = deque()
-        self._waiting = False
-        patience_ms = round(patience_s * 1000)
-        with explained(settings):
-            self._producer = KafkaProducer(
-                **settings.client_args(),
-                client_id="pitchpulse-replay",
-                enable_idempotence=True,
-                allow_auto_create_topics=False,
-                linger_ms=20 if bulk else 0,
-                batch_size=512 * 1024,
-                delivery_timeout_ms=patience_ms,
-                request_timeout_ms=min(10_000, patience_ms // 2),
-                reconnect_backoff_max_ms=500,
-                metrics_enabled=False,
-            )
-            self._producer.partitions_for(self._topic)
+        self._held: deque[Outgoing] = deque()
+        self._held_bytes = 0
+        self._passed_over: deque[Outgoing] = deque()
+        """Markers from among the frames that were dropped. They go first."""
+        self._heard_at_s, self._warned = time.monotonic(), False
+        self._connecting: Future[Connection] | None = None
+        self.connection = None if hold_bytes else self._connect()
+        self.check()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
-            if kind is not KeyboardInterrupt:
-                self.check()
+            if kind not in (KeyboardInterrupt, _Unconfirmed) and (self.connection or kind is None):
+                if not (self.connection or self.confirmed):  # The address may simply be wrong.
+                    self._patience_s = min(self._patience_s, _PATIENCE_WHEN_STOPPED_S)
                 for match, run in sorted(self._open, key=str):
                     self.send(outgoing_marker(0, "match_end", match, run))
-                self._wait_until_fewer_than(1)
+                self.wait_until_fewer_than(1)
         finally:
-            self._producer.close(timeout=1)
+            if self.connection:
+                self.connection.close()
 
     @property
     def unconfirmed(self) -> int:
-        return len(self._pending)
+        return (
+            len(self._held)
+            + len(self._passed_over)
+            + (len(self.connection.pending) if self.connection else 0)
+        )
 
     def send(self, message: Outgoing) -> None:
         if message.kind == "frame":
@@ -77,43 +91,108 @@ class FrameSender:
             self._open.add((message.match, message.run))
         elif message.kind == "match_end":
             self._open.discard((message.match, message.run))
-        partition = partition_of(message.match, self._partitions)
-        try:
-            future = self._producer.send(
-                self._topic, message.value, message.match.encode(), partition=partition
-            )
-        except KafkaError as error:
-            raise self._failure(error) from error
-        self._pending.append((future, time.monotonic()))
-        if len(self._pending) >= _MAX_UNCONFIRMED:
-            self._wait_until_fewer_than(_MAX_UNCONFIRMED // 2)
+        self._held.append(message)
+        self._held_bytes += _size(message)
+        self._hand_over()
+        if not self._hold_bytes:
+            if self._held:
+                self.wait_until_fewer_than(_MAX_UNCONFIRMED // 2)
+            return
+        while self._held_bytes > self._hold_bytes:
+            self._drop(self._held.popleft())
 
     def check(self) -> None:
-        """Count what Kafka has confirmed, and raise if a message has failed. Call it often."""
-        pending = self._pending
-        while pending and pending[0][0].is_done:
-            if error := pending[0][0].exception:
-                raise self._failure(error)
-            pending.popleft()
-            self.confirmed += 1
-        waited_s = time.monotonic() - pending[0][1] if pending else 0
-        # kafka-python times a message out only once it has a producer id, which needs a broker.
-        if waited_s > self._patience_s + _SLOW_S:
-            raise self._failure(f"no answer in {self._patience_s:g} s")
-        if waited_s > _SLOW_S and not self._waiting:
-            log.warning("Kafka has not answered for %d s; trying for %g s in all", _SLOW_S, self._patience_s)
-        elif self._waiting and waited_s <= _SLOW_S:
-            log.warning("Kafka is answering again, and nothing was lost")
-        self._waiting = waited_s > _SLOW_S
+        """Count what Kafka has confirmed, and send what has been held. Raises if a message has failed.
 
-    def _wait_until_fewer_than(self, count: int) -> None:
+        Call it often.
+        """
+        now_s = time.monotonic()
+        try:
+            confirmed = self.connection.settle() if self.connection else self._reconnect()
+        except KafkaError as error:
+            confirmed = self._start_again(error)
+        self.confirmed += confirmed
+        if confirmed or (self.connection and not self.unconfirmed):
+            self._heard_at_s = now_s
+        self._hand_over()
+
+        silent_s = now_s - self._heard_at_s
+        if self._stopped():
+            self._stopped_at_s = min(self._stopped_at_s, now_s)
+        if (
+            silent_s > self._patience_s
+            or min(silent_s, now_s - self._stopped_at_s) > _PATIENCE_WHEN_STOPPED_S
+        ):
+            raise self._failure(f"no answer in {silent_s:.0f} s")
+        if silent_s > _SLOW_S and not self._warned:
+            log.warning("Kafka at %s has not answered for %d s: still trying", self._settings.broker, _SLOW_S)
+        elif self._warned and silent_s <= _SLOW_S:
+            lost = f"{self.dropped:,} frames have been dropped" if self.dropped else "nothing was lost"
+            log.warning("Kafka is answering again, and %s", lost)
+        self._warned = silent_s > _SLOW_S
+
+    def wait_until_fewer_than(self, count: int) -> None:
         self.check()
-        while len(self._pending) >= count:
-            time.sleep(0.005)
+        while self.unconfirmed >= count:
+            time.sleep(0.002)
             self.check()
 
+    def _hand_over(self) -> None:
+        while (queue := self._passed_over or self._held) and (connection := self.connection):
+            if len(connection.pending) >= _MAX_UNCONFIRMED:
+                return
+            try:
+                connection.send(queue[0])
+            except KafkaError as error:
+                self._start_again(error)
+                return
+            self._held_bytes -= _size(queue.popleft()) * (queue is self._held)
+
+    def _drop(self, message: Outgoing) -> None:
+        self._held_bytes -= _size(message)
+        if message.kind != "frame" and len(self._passed_over) < _MAX_UNCONFIRMED:
+            self._passed_over.append(message)
+            return
+        if not self.dropped:
+            log.error("FRAMES LOST: no more can be held for Kafka, so the oldest are being dropped")
+        self.dropped += 1
+
+    def _start_again(self, error: KafkaError) -> int:
+        """The engine drops any frame that Kafka had stored after all."""
+        if not (self.connection and new_connection_may_help(error)):
+            raise self._failure(error) from error
+        log.warning("connecting to Kafka again, after %s", error)
+        self._passed_over.extendleft(one.message for one in reversed(self.connection.pending))
+        self.connection.close()
+        self.connection = None
+        return 0
+
+    def _reconnect(self) -> int:
+        """On a thread of its own, so that a live feed is read meanwhile."""
+        if self._connecting is None:
+            self._connecting = attempt = Future()
+
+            def connect() -> None:
+                try:
+                    attempt.set_result(self._connect())
+                except Exception as error:
+                    attempt.set_exception(error)
+
+            threading.Thread(target=connect, daemon=True).start()
+        elif self._connecting.done():
+            attempt, self._connecting = self._connecting, None
+            if not isinstance(attempt.exception(), BrokerUnreachable):
+                self.connection = attempt.result()
+        return 0
+
     def _failure(self, cause: object) -> PitchpulseError:
-        lost = sum(not future.succeeded() for future, _ in self._pending)
-        return PitchpulseError(
-            f"Kafka at {self._settings.broker} did not confirm {lost:,} messages for {self._topic}: {cause}"
-        )
+        where, topic = f"Kafka at {self._settings.broker}", self._settings.frames_topic
+        return _Unconfirmed(f"{where} did not confirm {self.unconfirmed:,} messages for {topic}: {cause}")
+
+
+class _Unconfirmed(PitchpulseError):
+    pass
+
+
+def _size(message: Outgoing) -> int:
+    return len(message.value) + _OVERHEAD_BYTES

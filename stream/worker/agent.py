@@ -7,7 +7,8 @@ every engine's state therefore matches what has been published, and that is when
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterable, Callable, Collection, Iterable
+from collections.abc import AsyncIterable, Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -16,8 +17,11 @@ from aiokafka import errors as kafka_errors
 
 from ...schema.topics import VALUATIONS
 from ..engine.core import Engine
+from ..kafka.guards import aiokafka_args
+from ..kafka.reaching import BrokerUnreachable
+from ..kafka.rights import REFUSALS
 from ..kafka.settings import KafkaSettings
-from ..kafka.topics import BrokerUnreachable, ensure_topics, output_topics
+from ..kafka.topics import ensure_topics, output_topics
 from .faust_driver import BatchApp, outputs_of
 from .metrics import WorkerMetrics
 from .options import WorkerOptions
@@ -33,6 +37,16 @@ _MIN_BATCH_MESSAGES, _MAX_BATCH_MESSAGES = 16, 2048
 _MAX_PARTITION_FETCH_BYTES = 512 * 1024
 
 KAFKA_TROUBLE = (kafka_errors.KafkaError, TimeoutError)
+
+
+@contextmanager
+def riding_out() -> Iterator[None]:
+    """Pass over Kafka's trouble, for a job that will be tried again. A missing right is not such trouble."""
+    try:
+        yield
+    except KAFKA_TROUBLE as error:
+        if isinstance(error, REFUSALS):
+            raise
 
 
 class Fetched(NamedTuple):
@@ -58,7 +72,8 @@ class Worker:
         self._setup = f"release {version('pitchpulse')}, {options.shot_cells} shot cells"
         session_ms = round(options.session_timeout_s * 1000)
         self.consumer = AIOKafkaConsumer(
-            **settings.client_args(),
+            # Joining the group is one request, which may have to wait out a dead member's session.
+            **aiokafka_args(settings, request_timeout_ms=session_ms + 3000),
             client_id="pitchpulse-worker",
             group_id=settings.group_id,
             enable_auto_commit=False,
@@ -68,11 +83,9 @@ class Worker:
             rebalance_timeout_ms=session_ms,
             # A heartbeat is how a worker hears of a rebalance, so its interval adds to every failover.
             heartbeat_interval_ms=250,
-            request_timeout_ms=session_ms + 5000,
             # A rebalance cannot recall a fetch in flight, and the next one queues behind it.
             fetch_max_wait_ms=100,
             max_partition_fetch_bytes=_MAX_PARTITION_FETCH_BYTES,
-            metadata_max_age_ms=5000,  # So that new partitions are soon noticed.
         )
         self.store = Store(settings)
         self.app = BatchApp(settings, self, self._value_frames)
@@ -105,8 +118,7 @@ class Worker:
                 fetched = await self.consumer.getmany(timeout_ms=500, max_records=self._batch_limit)
             except kafka_errors.OffsetOutOfRangeError:
                 # Retention has overtaken us, or the topic is new. A takeover finds out which.
-                await self.on_revoked()
-                self._begin_takeover(self.consumer.assignment())
+                await self._start_over()
                 continue
             except kafka_errors.KafkaError as error:
                 if not error.retriable:
@@ -115,10 +127,30 @@ class Worker:
                 continue
             if fetched:
                 self.batch_since_s, fetched_ms = time.monotonic(), time.time_ns() // 1_000_000
-                self._idle.clear()
                 found = [(self.held.get(where.partition), records) for where, records in fetched.items()]
-                return Fetched([(one, records) for one, records in found if one], fetched_ms)
+                batch = Fetched([(one, records) for one, records in found if one], fetched_ms)
+                if await self._is_same_topic(batch):
+                    self._idle.clear()
+                    return batch
+                self.batch_since_s = None
+                await self._start_over()
         return await asyncio.Future()
+
+    async def _is_same_topic(self, batch: Fetched) -> bool:
+        """A fetch names a topic and an offset, so it would go on in a new topic that had filled that far."""
+        paused = [one for one, records in batch.records if one.had_paused(records[0], batch.fetched_ms)]
+        if not paused:
+            return True
+        with riding_out():
+            before = await self.store.frames(
+                {one.number: range(one.offset - 1, one.offset) for one in paused}
+            )
+            return not any(one.differs_from(before[one.number]) for one in paused)
+        return False
+
+    async def _start_over(self) -> None:
+        await self.on_revoked()
+        self._begin_takeover(self.consumer.assignment())
 
     async def _value_frames(self, batches: AsyncIterable[Fetched]) -> None:
         """The agent."""
@@ -255,6 +287,8 @@ class Worker:
             lambda number: self.consumer.committed(self.where(number)),
             self.options.skip_backlog,
         )
+        if taken.new_topic:
+            await asyncio.to_thread(ensure_topics, settings, timeout_s=2)
         await self.app.deliver(taken.unpublished)
         if taken.unclaimed and not await self.save(taken.unclaimed):
             return False

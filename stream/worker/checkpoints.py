@@ -28,6 +28,7 @@ class Activity(Struct, array_like=True):
     seq: int
     at_s: float
     in_break: bool
+    split: bool = False
 
 
 class Checkpoint(Struct):

@@ -1,6 +1,6 @@
 """A Faust transport that hands an agent each fetch as one event.
 
-Every private name of Faust and aiokafka that pitchpulse uses is in this module, and
+Every private name of Faust, and of aiokafka's producer, that pitchpulse uses is in this module, and
 tests/test_faust_driver.py fails if an upgrade moves one.
 
 Stock Faust makes four tasks a message, runs its consumer on a second thread, commits what an agent
@@ -24,6 +24,7 @@ from faust.transport.drivers import aiokafka as stock
 from faust.types import TP
 from faust.types.tuples import ConsumerMessage
 
+from ..kafka.guards import aiokafka_args
 from ..kafka.settings import KafkaSettings
 from .partition import Record
 
@@ -159,11 +160,10 @@ class _Consumer(stock.Consumer):
 class _Producer(stock.Producer):
     def _new_producer(self, transactional_id: str | None = None) -> AIOKafkaProducer:
         producer = AIOKafkaProducer(
-            **cast(BatchApp, self.app).kafka_settings.client_args(),
+            **aiokafka_args(cast(BatchApp, self.app).kafka_settings),
             client_id="pitchpulse-worker",
             enable_idempotence=True,
             max_batch_size=MAX_BATCH_BYTES,
-            request_timeout_ms=10_000,
         )
         # aiokafka drops a batch whose partition has had no leader for the request timeout. That would
         # end the worker in an outage, just as the broker comes back.

@@ -1,5 +1,6 @@
 """The worker's Prometheus metrics. A frame costs a list append; the counting is done in bulk."""
 
+import logging
 import time
 from collections import Counter as Tally
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,11 +12,15 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from ...schema.faults import DOUBTS, STATUS_FAULTS
 from ...schema.outputs import Valuation
 from ..engine.core import Engine, timed_stages
 from ..engine.results import Results
 from .partition import Partition
 
+log = logging.getLogger(__name__)
+
+_LOG_EVERY_S = 60
 PREFIX = "pitchpulse_worker"
 MAX_MATCH_SERIES = 1000
 _LATENCY_EDGES_MS = (0.5, 1, 2, 3, 5, 7.5, 10, 15, 20, 30, 40, 60, 100, 250, 500, 1000, 2500, 10_000, 60_000)
@@ -73,9 +78,16 @@ class WorkerMetrics(Collector):
         self._frames = counter("frames", "Frames valued, by status.", "status")
         self._dropped = counter("dropped", "Frames dropped as repeated or late.")
         self._rejects = counter("rejects", "Messages sent to the rejects topic, by cause.", "cause")
+        self._doubts = counter(
+            "doubts", "Frames that were valued although part of them was ignored.", "cause"
+        )
+        self._logged_at_s: dict[str, float] = {}
         self._events = counter("phase_events", "Phase events, by kind.", "event")
         # A series that first appears at 1 has no increase, so an alert would miss the first reject.
-        self._frames.labels("live")
+        for status in ("live", *STATUS_FAULTS):
+            self._frames.labels(status)
+        for doubt in DOUBTS:
+            self._doubts.labels(doubt)
         for cause in _CAUSES:
             self._rejects.labels(cause)
 
@@ -111,6 +123,9 @@ class WorkerMetrics(Collector):
                 self._events.labels(event.event).inc()
             for reject in result.rejects:
                 self._rejects.labels(reject.cause).inc()
+            for doubt, frames in result.doubts.items():
+                self._doubts.labels(doubt).inc(frames)
+                self._log(doubt, f"in some frames, {DOUBTS[doubt]}")
             if result.dropped:
                 self._dropped.inc(result.dropped)
         if len(self._valuations) >= _MAX_UNCOUNTED:
@@ -120,11 +135,19 @@ class WorkerMetrics(Collector):
         valuations, self._valuations = self._valuations, []
         for status, frames in Tally([valuation.status for valuation in valuations]).items():
             self._frames.labels(status).inc(frames)
+            if status in STATUS_FAULTS:
+                match = next(valuation.match for valuation in valuations if valuation.status == status)
+                self._log(status, f"match {match!r} has no value: {STATUS_FAULTS[status]}")
         self._threat.uncounted += [
             valuation.threat for valuation in valuations if valuation.threat is not None
         ]
         for histogram in (self._latency, self._batch_size, self._threat):
             histogram.count()
+
+    def _log(self, kind: str, text: str) -> None:
+        if time.monotonic() > self._logged_at_s.get(kind, -np.inf) + _LOG_EVERY_S:
+            self._logged_at_s[kind] = time.monotonic()
+            log.warning("%s", text)
 
     def collect(self) -> Iterator[Metric]:
         for histogram in (self._latency, self._batch_size, self._threat):

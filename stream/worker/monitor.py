@@ -3,14 +3,12 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
-
-import msgspec
 
 from ...errors import PitchpulseError
 from ...schema.frames import Marker, Match
+from ..kafka.rights import REFUSALS
 from ..kafka.topics import output_topics
-from .agent import KAFKA_TROUBLE, Worker
+from .agent import KAFKA_TROUBLE, Worker, riding_out
 from .partition import Partition
 from .splits import SplitFinder
 
@@ -81,6 +79,8 @@ class Monitor:
                 if unsaved := [one for one in self._worker.held.values() if one.unsaved_since_s]:
                     await self._worker.save(unsaved)
                 failing = False
+            except REFUSALS:
+                raise
             except KAFKA_TROUBLE as error:
                 # The last checkpoint still holds, so this costs only repeats after a crash.
                 if not failing:
@@ -93,6 +93,8 @@ class Monitor:
             try:
                 async with asyncio.timeout(_PROBE_TIMEOUT_S):
                     await self._measure_lag()
+            except REFUSALS:
+                raise
             except KAFKA_TROUBLE:
                 self._note_tick()
                 if self._woke_at_s < asked_at_s:  # Else the time-out says nothing about Kafka.
@@ -101,7 +103,7 @@ class Monitor:
             else:
                 self._note_connection(True)
                 await self._require_progress()
-                with suppress(*KAFKA_TROUBLE):
+                with riding_out():
                     await self._close_silent_matches()
             await asyncio.sleep(_PROBE_S)
 
@@ -150,7 +152,6 @@ class Monitor:
         raise PitchpulseError(f"{', '.join(sorted(missing))} was deleted. A restart creates it again")
 
     async def _close_silent_matches(self) -> None:
-        """The marker goes through the frames topic, so a replay and a hot twin see it at the same point."""
         worker, topic, silence_s = self._worker, self._settings.frames_topic, self._options.silence_s
         for partition, caught_up_at_s in list(self._caught_up_at_s.items()):
             if time.monotonic() - caught_up_at_s < min(silence_s, _GRACE_S):
@@ -167,8 +168,9 @@ class Monitor:
             markers = []
             for one in partition.silent_matches(silence_s):
                 log.warning("closing match %r: it has been silent for %g s", one.match, silence_s)
-                marker = msgspec.json.encode(Marker("match_end", Match(one.match), one.run))
-                markers.append(worker.store.write(topic, partition.number, one.match.encode(), marker))
+                markers.append(
+                    worker.store.mark(partition.number, Marker("match_end", Match(one.match), one.run))
+                )
             await asyncio.gather(*markers)
 
     async def _valued_to(self, partition: Partition) -> int:

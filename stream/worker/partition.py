@@ -1,7 +1,7 @@
 """One partition of the frames topic in a worker's hands: its engine, its position and its matches. No I/O."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -14,6 +14,8 @@ from ..engine.results import Results
 from .checkpoints import Activity, Checkpoint, fingerprint
 
 _LOG_APPEND_TIME = 1
+_SHORTEST_RECREATION_MS = 250
+_OLDEST_STAMP_MS = 3_600_000
 _MAX_KEY_BYTES = 1024
 _EXCERPT_BYTES = 200
 _encode = msgspec.json.Encoder().encode
@@ -63,6 +65,17 @@ class Partition:
             activity=list(self.activity.values()),
         )
 
+    def had_paused(self, first: ConsumerRecord, fetched_ms: int) -> bool:
+        """Whether there was time, before this next record, for the topic to be deleted and made again."""
+        stamp_ms = first.timestamp if first.timestamp_type == _LOG_APPEND_TIME else fetched_ms
+        return self._fingerprint is not None and stamp_ms - self.arrived_ms > _SHORTEST_RECREATION_MS
+
+    def differs_from(self, last_valued: Iterable[ConsumerRecord]) -> bool:
+        """Whether the message before `offset` is another than the one that was valued. False if not known."""
+        return any(
+            self._fingerprint not in (None, fingerprint(one.timestamp, one.value)) for one in last_valued
+        )
+
     def skip_to(self, offset: int) -> None:
         self.offset, self._fingerprint = offset, None
 
@@ -70,11 +83,13 @@ class Partition:
         keys = [record.key for record in records]
         results = self.engine.process([record.value or b"" for record in records], keys)
         last = records[-1]
-        # A producer's own timestamp may be the date of an old match, so only the broker's is believed.
         if last.timestamp_type == _LOG_APPEND_TIME:
             arrivals = [record.timestamp for record in records]
         else:
-            arrivals = [fetched_ms] * len(records)
+            # The topic was not yet set up. A frame that has waited must not look fresh, and one with the date
+            # of an old match must not have its outputs deleted at once.
+            oldest_ms = max(fetched_ms - _OLDEST_STAMP_MS, self.arrived_ms)
+            arrivals = [max(min(record.timestamp, fetched_ms), oldest_ms) for record in records]
 
         published: dict[str, list[Record]] = {
             name: [
@@ -101,10 +116,10 @@ class Partition:
         """Note which matches have moved on. Asking the engine now and then costs nothing a frame."""
         now_s, before = time.time(), self.activity
         activity = {}
-        for match, run, seq, in_break in self.engine.matches():
+        for match, run, seq, in_break, split in self.engine.matches():
             last = before.get((match, run))
             at_s = last.at_s if last is not None and last.seq == seq else now_s
-            activity[match, run] = Activity(match, run, seq, at_s, in_break)
+            activity[match, run] = Activity(match, run, seq, at_s, in_break, split)
         self.activity = activity
 
     def silent_matches(self, silence_s: float) -> list[Activity]:

@@ -16,8 +16,10 @@ from aiokafka.errors import KafkaError
 from ...errors import PitchpulseError
 from ...models.value import load_model
 from ..engine.core import Engine
+from ..kafka.reaching import BrokerUnreachable
+from ..kafka.rights import REFUSALS, explain_refusal, worker_rights
 from ..kafka.settings import KafkaSettings
-from ..kafka.topics import BrokerUnreachable, ensure_topics
+from ..kafka.topics import ensure_topics
 from .agent import Worker
 from .health import serve_health
 from .metrics import WorkerMetrics
@@ -150,6 +152,8 @@ class _Process:
         await asyncio.wait([asyncio.create_task(_leave(worker))], timeout=_LEAVE_S)
         # Whatever is still waiting for Kafka now ends with the process, unannounced.
         asyncio.get_running_loop().set_exception_handler(lambda *_: None)
+        if isinstance(error, REFUSALS):
+            raise explain_refusal(error, self._settings, worker_rights(self._settings)) from error
         if isinstance(error, KafkaError):
             raise PitchpulseError(f"Kafka at {self._settings.broker} failed: {error!r}") from error
         if error:

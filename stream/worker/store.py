@@ -13,6 +13,9 @@ import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 
 from ...errors import PitchpulseError
+from ...schema.codec import encode
+from ...schema.frames import Marker
+from ..kafka.guards import aiokafka_args
 from ..kafka.ranges import read_ranges
 from ..kafka.settings import KafkaSettings
 from ..kafka.topics import MAX_CHECKPOINT_BYTES
@@ -21,7 +24,6 @@ from .checkpoints import Checkpoint
 
 log = logging.getLogger(__name__)
 
-_TIMEOUT_S = 10
 _FALLBACK_DEPTH = 10
 _MAX_UNSAVED_OUTPUTS = 500_000
 
@@ -39,10 +41,7 @@ class _Identity(msgspec.Struct):
 class Store:
     def __init__(self, settings: KafkaSettings) -> None:
         self._settings = settings
-        common = settings.client_args() | {
-            "client_id": "pitchpulse-store",
-            "request_timeout_ms": _TIMEOUT_S * 1000,
-        }
+        common = aiokafka_args(settings, client_id="pitchpulse-store")
         self._reader = AIOKafkaConsumer(
             **common, auto_offset_reset="earliest", isolation_level="read_committed", fetch_max_wait_ms=10
         )
@@ -68,6 +67,10 @@ class Store:
         if number not in await self._writer.partitions_for(topic):  # It may have been added just now.
             await self._writer.client.force_metadata_update()
         await self._writer.send_and_wait(topic, value, key, number)
+
+    async def mark(self, number: int, marker: Marker) -> None:
+        """A marker goes through the frames topic, so a replay and a hot twin see it at the same point."""
+        await self.write(self._settings.frames_topic, number, str(marker.match.id).encode(), encode(marker))
 
     async def save(self, number: int, checkpoint: Checkpoint) -> None:
         await self.write(

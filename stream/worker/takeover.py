@@ -1,14 +1,12 @@
 """Where a worker carries on when it is given partitions, and with what state."""
 
 import logging
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection
 from typing import NamedTuple
-
-from aiokafka import ConsumerRecord
 
 from ..engine.core import Engine
 from ..kafka.settings import KafkaSettings
-from .checkpoints import Checkpoint, fingerprint
+from .checkpoints import Checkpoint
 from .faust_driver import Output
 from .model_change import change_model
 from .partition import Partition
@@ -24,6 +22,8 @@ class TakenOver(NamedTuple):
     unpublished: list[Output]
     """To publish before those checkpoints."""
     lost_frames: int
+    new_topic: bool
+    """Whether the frames topic has been made anew, perhaps with the wrong settings."""
 
 
 async def take_over(
@@ -50,6 +50,7 @@ async def take_over(
     )
 
     partitions, unclaimed, remodelled, lost_frames = [], [], {}, 0
+    new_topic = False
     for number in sorted(numbers):
         where = f"{topic} partition {number}"
         checkpoint, partition = saved.get(number, (None, None))
@@ -61,11 +62,11 @@ async def take_over(
                 log.warning("%s has no checkpoint: its matches start afresh at offset %d", where, offset)
             partition = Partition(number, new_engine(), offset)
             unclaimed.append(partition)
-        elif checkpoint.offset > ends[number] or _differs(checkpoint, last_valued.get(number, [])):
+        elif checkpoint.offset > ends[number] or partition.differs_from(last_valued.get(number, [])):
             log.warning(
                 "%s was recreated or truncated since its checkpoint: valuing it from the start", where
             )
-            partition = Partition(number, new_engine(), starts[number])
+            partition, new_topic = Partition(number, new_engine(), starts[number]), True
             unclaimed.append(partition)
         elif (old := (checkpoint.model, checkpoint.setup)) != (new := (partition.engine.model.name, setup)):
             log.info("%s passes from model %s (%s) to %s (%s)", where, *old, *new)
@@ -84,11 +85,4 @@ async def take_over(
     unpublished = await change_model(remodelled, ends, store, settings)
     for partition in partitions:
         partition.lag = ends[partition.number] - partition.offset
-    return TakenOver(partitions, unclaimed, unpublished, lost_frames)
-
-
-def _differs(checkpoint: Checkpoint, last_valued: Iterable[ConsumerRecord]) -> bool:
-    """False if either is no longer known."""
-    return any(
-        checkpoint.fingerprint not in (None, fingerprint(one.timestamp, one.value)) for one in last_valued
-    )
+    return TakenOver(partitions, unclaimed, unpublished, lost_frames, new_topic)

@@ -10,59 +10,39 @@ from ...schema.frames import MAX_LISTED_PLAYERS, PERIODS
 from ...schema.pitch import GOAL_LINE_X
 from ..states import ATTACK, DEFENCE, MAX_PLAYERS, NOBODY, States
 from . import records as R
-from .direction import find_keeper, update_direction
-from .motion import move_ball, move_players
+from .direction import find_keeper, update_direction, watch_keepers
+from .motion import is_frozen, move_ball, move_players
 from .phases import close_if_over, close_phase, extend_phase
-from .possession import in_control, update_holder, update_play
+from .possession import believed_flag, in_control, update_holder, update_play
 from .records import Counts, Players
 from .sighting import SIGHTING
-from .timeline import LATE, RESUMED, UNCONFIRMED, place
+from .time import carry_over, keep_time
 from .units import drop_off_pitch, drop_stacked, wrong_units
 from .unpack import Packed, unpack_sighting
 
 MIN_A_SIDE, MIN_PLAYERS = 2, 6
 _SHOOTOUT = PERIODS.index("shootout")
-_CHANGE_OF_ENDS_US = 300_000_000
 
 
 @inner
-def _keep_time(memory: Record, seen: Record, step: Record) -> float:
-    """Seconds since the last frame, 0 when play starts afresh, or -1 (status set) if it goes nowhere."""
-    last_us, last_period, in_break = memory.time_us, memory.period, memory.in_break
-    time_us, period = round(seen.time_s * 1e6), int(seen.period)
-    verdict = place(memory, time_us, period)
-    if verdict == LATE:
-        step.status = R.DROPPED
-        return -1.0
-    # Following event time keeps seq rising even if the match is forgotten, and the same in every group.
-    memory.seq = step.seq = max(memory.seq + 1, 0 if verdict == UNCONFIRMED else time_us // 1000)
-    step.time_us = time_us
-    if verdict == UNCONFIRMED:
-        step.status = R.GAP
-        return -1.0
-    if verdict != RESUMED:
-        return (time_us - last_us) / 1e6
-    close_phase(memory, step, R.BY_GAP if period == last_period else R.BY_PERIOD_END)
-    if in_break or period != last_period or abs(time_us - last_us) > _CHANGE_OF_ENDS_US:
-        memory.belief = 0.0
-    memory.counts[0] = memory.counts[1] = 0
-    memory.ball_known = memory.dead = False
-    memory.holder, memory.challenge_s, memory.still_s = NOBODY, 0.0, 0.0
-    return 0.0
-
-
-@inner
-def _status(memory: Record, counts: Counts, dead: bool, has_ball: bool) -> int:
+def _status(memory: Record, counts: Counts, dead: bool, has_ball: bool, frozen: bool, sure: bool) -> int:
+    enough = min(counts[0], counts[1]) >= MIN_A_SIDE and counts[0] + counts[1] >= MIN_PLAYERS
+    if memory.split:
+        return R.SPLIT
     if memory.period == _SHOOTOUT:
         return R.SHOOTOUT
+    if frozen and enough:
+        return R.FROZEN
     if dead:
         return R.DEAD_BALL
     if not has_ball:
         return R.NO_BALL
-    if min(counts[0], counts[1]) < MIN_A_SIDE or counts[0] + counts[1] < MIN_PLAYERS:
+    if not enough:
         return R.TOO_FEW
     if max(counts[0], counts[1]) > MAX_PLAYERS:
         return R.TOO_MANY
+    if not sure:
+        return R.UNSURE_DIRECTION
     return R.NO_POSSESSION if memory.holder == NOBODY else R.LIVE
 
 
@@ -82,19 +62,24 @@ def _track(
     step.status = wrong_units(memory, players, counts, length_m, width_m)
     if step.status:
         return NOBODY
-    dt_s = _keep_time(memory, seen, step)
+    dt_s = keep_time(memory, seen, step)
     if dt_s < 0:
         return NOBODY
     memory.length_m, memory.width_m = length_m, width_m
     drop_off_pitch(players, counts, length_m, width_m)
     move_players(memory, players, counts, dt_s)
-    has_ball = move_ball(memory, seen, dt_s)
-    home_direction = update_direction(memory, players, counts, dt_s)
+    has_ball = move_ball(memory, seen, players, counts, dt_s)
+    # Providers may repeat their last frame on purpose while they flag the ball as dead.
+    frozen = is_frozen(memory, seen, players, counts, dt_s) and seen.in_play != 0
+    home_direction, sure = update_direction(memory, players, counts, dt_s)
+    watch_keepers(memory, players, counts, home_direction, dt_s)
     home, away = in_control(memory, players, counts, 0), in_control(memory, players, counts, 1)
     if not has_ball:
         home = away = (NOBODY, np.inf)
-    update_holder(memory, seen.holder, home[1], away[1], dt_s)
-    step.status = _status(memory, counts, update_play(memory, seen.in_play, has_ball, dt_s), has_ball)
+    stated = believed_flag(memory, seen.holder, players, counts, home[1], away[1], dt_s)
+    update_holder(memory, stated, home[1], away[1], dt_s)
+    dead = update_play(memory, seen.in_play, has_ball, min(home[1], away[1]), dt_s)
+    step.status = _status(memory, counts, dead, has_ball, frozen, sure)
     close_if_over(memory, step, home_direction)
     carrier = away[0] if memory.holder else home[0]
     if step.status == R.LIVE:
@@ -136,6 +121,18 @@ def _write_state(memory: Record, players: Players, counts: Counts, carrier: int,
                 state.carrier = rank
 
 
+@inner
+def _mark(memory: Record, kind: float, step: Record) -> None:
+    step.status = R.MARKER
+    if kind == R.PERIOD_END:
+        memory.in_break = True
+        close_phase(memory, step, R.BY_PERIOD_END)
+    else:
+        memory.split = kind == R.SPLIT_FOUND
+        if memory.split:
+            close_phase(memory, step, R.BY_GAP)
+
+
 @kernel(nogil=True)
 def advance(
     packed: Packed,
@@ -156,9 +153,10 @@ def advance(
         step: Record = steps[row]
         step.slot = seen.slot
         memory: Record = memories[step.slot]
-        if seen.kind == R.PERIOD_END:
-            step.status, memory.in_break = R.MARKER, True
-            close_phase(memory, step, R.BY_PERIOD_END)
+        if seen.kind == R.REOPENING_FRAME:
+            carry_over(memories[int(seen.ended_slot)], memory)
+        elif seen.kind != R.FRAME:
+            _mark(memory, seen.kind, step)
             continue
         carrier = _track(memory, seen, players, counts, step, zones)
         if step.status == R.LIVE:

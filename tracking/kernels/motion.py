@@ -6,6 +6,7 @@ import numpy as np
 
 from ...compiled import Record, inner
 from ..states import MAX_PLAYERS
+from .direction import lined_up
 from .records import Counts, Players
 
 PLAYER_SMOOTHING_S, BALL_SMOOTHING_S, BALL_TREND_S = 0.2, 0.08, 0.3
@@ -14,6 +15,10 @@ JITTER_M = 0.6
 BRIDGE_S = 0.6
 """How long a lost ball is taken to be where it was last seen."""
 _BALL_MARGIN_M = 15.0
+_BESIDE_M = 2.0
+FROZEN_S, FROZEN_AT_REST_S = 1.0, 4.0
+"""How long positions may stay exactly the same, if the players had been moving and if they had not."""
+_WALKING_SPEED, _FEWEST_MOVING = 0.3, 4
 _MOST_IDENTITIES = 2**30
 
 
@@ -93,16 +98,56 @@ def _follow(track: Record, x: float, y: float, dt_s: float, smoothing_s: float) 
 
 
 @inner
-def move_ball(memory: Record, seen: Record, dt_s: float) -> bool:
+def is_frozen(memory: Record, seen: Record, players: Players, counts: Counts, dt_s: float) -> bool:
+    """Whether the feed is repeating its last positions under new timestamps."""
+    total, moving = 0.0, 0
+    for side in range(2):
+        for i in range(counts[side]):
+            player = players[side, i]
+            total += 3 * np.float64(player.x) + player.y  # Exact, and so the same in any order.
+            moving += player.vx**2 + player.vy**2 > _WALKING_SPEED**2
+    ball = 3 * seen.ball_x + seen.ball_y if abs(seen.ball_x) + abs(seen.ball_y) < 1e9 else 0.0
+    # Players who were moving cannot all stop dead, whatever the ball does.
+    if total != memory.players_sum:
+        memory.unchanged_s, memory.were_moving = 0.0, moving >= _FEWEST_MOVING
+    elif ball == memory.ball_sum or memory.were_moving:
+        memory.unchanged_s += dt_s
+    else:
+        memory.unchanged_s = 0.0
+    memory.players_sum, memory.ball_sum = total, ball
+    return memory.unchanged_s > (FROZEN_S if memory.were_moving else FROZEN_AT_REST_S)
+
+
+@inner
+def _is_lost_at_centre(memory: Record, players: Players, counts: Counts) -> bool:
+    """Whether a ball at exactly (0, 0) is a provider's way of writing a lost one."""
+    if memory.ball_known and abs(memory.ball.x) + abs(memory.ball.y) > 5:
+        memory.centre_means_lost = True
+        return True
+    if memory.ball_known and (memory.ball.x != 0 or memory.ball.y != 0):
+        return False
+    # Nothing shows how it came there, so it needs a player beside it or, in such a feed, a kick-off.
+    beside = False
+    for side in range(2):
+        for i in range(counts[side]):
+            beside |= players[side, i].x ** 2 + players[side, i].y ** 2 < _BESIDE_M**2
+    return not (lined_up(players, counts) or (beside and not memory.centre_means_lost))
+
+
+@inner
+def move_ball(memory: Record, seen: Record, players: Players, counts: Counts, dt_s: float) -> bool:
     """Follow the ball, and say whether its place is known, by sight or by a short bridge."""
     x, y = seen.ball_x, seen.ball_y
     memory.ball_unseen_s += dt_s
     in_sight = (
         abs(x) <= memory.length_m / 2 + _BALL_MARGIN_M and abs(y) <= memory.width_m / 2 + _BALL_MARGIN_M
     )
-    # Providers write a lost ball as underground, or as a leap to exactly the centre spot.
-    leapt = x == 0 and y == 0 and memory.ball_known and abs(memory.ball.x) + abs(memory.ball.y) > 5
-    if in_sight and not seen.ball_z < -1 and not leapt:
+    # Providers also write a lost ball as underground.
+    if (
+        in_sight
+        and not seen.ball_z < -1
+        and not (x == 0 and y == 0 and _is_lost_at_centre(memory, players, counts))
+    ):
         since_s = (
             memory.ball_unseen_s if memory.ball_known and memory.ball_unseen_s <= dt_s + BRIDGE_S else 0.0
         )

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from ...compiled import Record, inner
 from ...schema.outcomes import is_within
 from ..states import NOBODY
+from ..timeline import GAP_US
 from .records import BY_DEAD_BALL, BY_GAP, BY_MODEL_CHANGE, BY_TURNOVER
-from .timeline import GAP_US
 
 _is_within = inner(is_within)
 

@@ -1,6 +1,6 @@
 """Who has the ball and whether it is in play: the feed's flags where it has them, else the past frames."""
 
-from math import isnan, sqrt
+from math import isnan, nan, sqrt
 
 from ...compiled import Record, inner
 from ..states import NOBODY
@@ -13,9 +13,11 @@ _KICK_SPEED = 5.0
 TURNOVER_S = 0.4
 """How long the other team must have the ball. A flicker or a deflection is shorter."""
 _LOOSE_S = 10.0
+_CHALLENGE_M, _STALE_FLAG_S = 2.5, 0.8
 
 _OUT_M = 0.4
 _STILL_SPEED, _STILL_S = 0.4, 3.0
+_STOOD_ON_M, _STOOD_ON_S = 1.2, 15.0
 _RESTART_SPEED = 3.0
 STOPPAGE_S, RESTART_S = 0.3, 0.2
 _EPSILON_S = 1e-6
@@ -43,6 +45,29 @@ def in_control(memory: Record, players: Players, counts: Counts, side: int) -> t
 
 
 @inner
+def believed_flag(
+    memory: Record, stated: float, players: Players, counts: Counts, home_m: float, away_m: float, dt_s: float
+) -> float:
+    """The feed's word on who has the ball, or NaN once the other team has plainly had it for a while.
+
+    The flag is believed again when it changes, or when its team is back on the ball.
+    """
+    if isnan(stated):
+        return stated
+    side = int(stated)
+    own_m, other_m = (away_m, home_m) if side else (home_m, away_m)
+    if side != memory.flagged or (own_m <= CONTROL_M and memory.holder == side):
+        memory.flagged, memory.contradicted_s = side, 0.0
+    elif other_m <= CONTROL_M:
+        unchallenged = True
+        for i in range(counts[side]):
+            squared = (players[side, i].x - memory.ball.x) ** 2 + (players[side, i].y - memory.ball.y) ** 2
+            unchallenged &= squared > _CHALLENGE_M**2
+        memory.contradicted_s += dt_s * unchallenged
+    return nan if memory.contradicted_s > _STALE_FLAG_S else stated
+
+
+@inner
 def update_holder(memory: Record, stated: float, home_m: float, away_m: float, dt_s: float) -> None:
     """`stated` is the feed's word, or NaN. The distances are those of `in_control`."""
     shown = NOBODY if isnan(stated) else int(stated)
@@ -62,11 +87,13 @@ def update_holder(memory: Record, stated: float, home_m: float, away_m: float, d
 
 
 @inner
-def update_play(memory: Record, stated: float, has_ball: bool, dt_s: float) -> bool:
+def update_play(memory: Record, stated: float, has_ball: bool, on_ball_m: float, dt_s: float) -> bool:
     """Whether this frame is dead. `memory.dead`, which ends phases, changes only once that has lasted."""
     ball, trend = memory.ball, memory.ball_trend
     speed = sqrt(trend.vx**2 + trend.vy**2)
-    memory.still_s = memory.still_s + dt_s if has_ball and speed < _STILL_SPEED else 0.0
+    # A placed ball is left alone, but a player may stand on a live one.
+    still_s = dt_s * _STILL_S / _STOOD_ON_S if on_ball_m < _STOOD_ON_M else dt_s
+    memory.still_s = memory.still_s + still_s if has_ball and speed < _STILL_SPEED else 0.0
     if not isnan(stated):
         dead = stated == 0
     elif not has_ball:

@@ -4,12 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..states import MAX_PLAYERS
+from ..timeline import TIMELINE
 
-FRAME, PERIOD_END = range(2)
+FRAME, REOPENING_FRAME, PERIOD_END, SPLIT_FOUND, SPLIT_OVER = range(5)
 
 STATUSES = (
     "live",
     "gap",
+    "bad_frame_rate",
+    "split",
+    "frozen",
+    "unsure_direction",
     "shootout",
     "dead_ball",
     "no_ball",
@@ -17,7 +22,8 @@ STATUSES = (
     "too_many_players",
     "no_possession",
 )
-LIVE, GAP, SHOOTOUT, DEAD_BALL, NO_BALL, TOO_FEW, TOO_MANY, NO_POSSESSION = range(len(STATUSES))
+LIVE, GAP, BAD_FRAME_RATE, SPLIT, FROZEN, UNSURE_DIRECTION = range(6)
+SHOOTOUT, DEAD_BALL, NO_BALL, TOO_FEW, TOO_MANY, NO_POSSESSION = range(6, len(STATUSES))
 # These get no valuation.
 MARKER, DROPPED, CENTIMETRES, UNIT_SQUARE, CORNER_ORIGIN, AXES_SWAPPED = range(-1, -7, -1)
 
@@ -46,20 +52,17 @@ MEMORY = np.dtype(
         # units.py
         ("wrong_units", "<i8"),
         ("units_proven", "?"),
-        # timeline.py
-        ("frames", "<i8"),
-        ("time_us", "<i8"),
-        ("period", "<i8"),
-        ("in_break", "?"),
-        ("jumped", "?"),
-        ("jump_us", "<i8"),
-        ("jump_period", "<i8"),
-        ("hole_us", "<i8", (2,)),
-        ("strays", "<i8"),
+        *TIMELINE,
+        ("split", "?"),
         # motion.py
         ("counts", "<i8", (2,)),
         ("players", _TRACK, (2, MAX_PLAYERS)),
         ("unnamed_players", "<i4"),
+        ("players_sum", "<f8"),
+        ("ball_sum", "<f8"),
+        ("were_moving", "?"),
+        ("unchanged_s", "<f8"),
+        ("centre_means_lost", "?"),
         ("ball_known", "?"),
         ("ball_unseen_s", "<f8"),
         ("ball", _BALL),
@@ -68,10 +71,15 @@ MEMORY = np.dtype(
         ("ball_trend", _BALL),
         # direction.py
         ("belief", "<f8"),
+        ("belief_across", "<f8"),
+        ("direction_known", "?"),
         ("names_keeper", "u1", (2,)),
+        ("stand_in_s", "<f8", (2,)),
         # possession.py
         ("holder", "<i8"),
         ("challenge_s", "<f8"),
+        ("flagged", "<i8"),
+        ("contradicted_s", "<f8"),
         ("loose_s", "<f8"),
         ("dead", "?"),
         ("contrary_s", "<f8"),
@@ -88,12 +96,16 @@ MEMORY = np.dtype(
     align=True,
 )
 
+ENDED_FIELDS = ["seq", "time_us", "period", "anchored", "origin_us"]
+"""What is kept of a match that has ended."""
+
 STEP = np.dtype(
     [
         ("status", "i8"),
         ("slot", "i8"),
         ("seq", "i8"),
         ("time_us", "i8"),
+        ("period_s", "f8"),  # Not set for GAP and BAD_FRAME_RATE.
         ("ended", "i8"),  # Why the phase before this message ended, or STILL_OPEN.
         # The rest is set when the status is LIVE.
         ("state", "i8"),  # Its row in the batch's states.

@@ -13,13 +13,17 @@ class Sighting(Struct, gc=False, array_like=True):
     kind: int
     time_s: float = 0.0
     period: int = 0
+    frame_id: float = 0.0
+    clock_s: float | None = None
     ball_x: float | None = None
     ball_y: float | None = None
     ball_z: float | None = None
-    in_play: bool | None = None
+    in_play: int | None = None
     holder: int | None = None
     length_m: float | None = None
     width_m: float | None = None
+    ended_slot: int | None = None
+    """For a REOPENING_FRAME: that of the earlier match."""
     home: list[Player] = []
     away: list[Player] = []
 

@@ -12,6 +12,7 @@ const FRAME_BUDGET_MS = 40;
 const STATES = {
   on_air: { name: "On air", slate: "" },
   waiting: { name: "Waiting", slate: "No value is due on air yet. Is a worker running?" },
+  split: { name: "Split", slate: "The frames come on two partitions, so the values would be wrong" },
   stale: { name: "No data", slate: "No fresh values: the graphics have faded out" },
   break: { name: "Break", slate: "The period has ended" },
   ended: { name: "Ended", slate: "The match has ended" },

@@ -19,8 +19,9 @@ from pitchpulse.errors import PitchpulseError
 from pitchpulse.stream import Engine
 from pitchpulse.stream.broker import jars
 from pitchpulse.stream.broker.local import LocalBroker
+from pitchpulse.stream.kafka.reaching import BrokerUnreachable
 from pitchpulse.stream.kafka.settings import KafkaSettings
-from pitchpulse.stream.kafka.topics import BrokerUnreachable, ensure_topics
+from pitchpulse.stream.kafka.topics import ensure_topics
 from pitchpulse.tracking.examples import hawkeye_lines
 
 
@@ -28,7 +29,7 @@ def test_the_broker_listens_on_loopback_only_and_dies_with_its_parent(run, tmp_p
     port = free_port()
     process = run("broker", "--port", port, "--dir", tmp_path / "Köln, 1")
     process.wait_for_output(f"ready 127.0.0.1:{port}")
-    assert ensure_topics(KafkaSettings(broker=f"127.0.0.1:{port}", partitions=2), only=[]) == 2
+    assert ensure_topics(KafkaSettings(broker=f"127.0.0.1:{port}", partitions=2)) == 2
     wait_until((tmp_path / "Köln, 1" / "data" / "pitchpulse.frames-1").is_dir, "the topic in its folder")
     children = psutil.Process(process.pid).children(recursive=True)
     sockets = [one for child in children for one in child.net_connections() if one.status == "LISTEN"]

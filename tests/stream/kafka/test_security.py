@@ -13,8 +13,9 @@ from support.processes import free_port, http_get, read_topic
 
 from pitchpulse.errors import PitchpulseError
 from pitchpulse.stream.broker.local import LocalBroker
+from pitchpulse.stream.kafka.reaching import BrokerUnreachable
 from pitchpulse.stream.kafka.settings import SASL_MECHANISMS, KafkaSettings
-from pitchpulse.stream.kafka.topics import BrokerUnreachable, ensure_topics
+from pitchpulse.stream.kafka.topics import ensure_topics
 
 PASSWORD = "a throwaway-pass,word=1"
 

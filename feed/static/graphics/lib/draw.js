@@ -147,9 +147,12 @@
   /** The picture's valuation, if it has a number. */
   const live = (picture) => (picture.headline ? picture.valuation : null);
 
+  /** In milliseconds. Only the differences within a phase mean anything: between phases a feed's clock may jump. */
+  const timeOf = (valuation) => Date.parse(valuation.timestamp);
+
   /** Holds a valuation for a beat of event time, so that digits can be read and every overlay shows the same. */
   function steady() {
-    const beat = (valuation) => `${valuation.run} ${valuation.phase} ${Math.floor(valuation.seq / 160)}`;
+    const beat = (valuation) => `${valuation.run} ${valuation.phase} ${Math.floor(timeOf(valuation) / 160)}`;
     let held = null;
     return (valuation) => (held = held && beat(held) === beat(valuation) ? held : valuation);
   }
@@ -175,6 +178,7 @@
     percent,
     clock,
     live,
+    timeOf,
     steady,
   };
 })((window.PitchPulse = window.PitchPulse || {}));

@@ -132,7 +132,7 @@
       if (!valuation || !valuation.shot) return false;
       if (valuation.carrier !== null) memory.touch = valuation;
       const touch = memory.touch;
-      const since = touch && touch.phase === valuation.phase ? valuation.seq - touch.seq : -1;
+      const since = touch && touch.phase === valuation.phase ? pp.draw.timeOf(valuation) - pp.draw.timeOf(touch) : -1;
       return since >= 0 && since < BETWEEN_TOUCHES_MS;
     },
     build,

@@ -1,0 +1,56 @@
+"""The timeline, compiled, and what a break in it does to a match."""
+
+from numba.extending import register_jitable
+
+from ...compiled import Record, inner
+from .. import timeline
+from ..states import NOBODY
+from ..timeline import LATE, RESUMED, UNCONFIRMED, period_us
+from . import records as R
+from .phases import close_phase
+
+for _function in timeline.CALLED:
+    register_jitable(_function)
+_place, _has_impossible_rate = inner(timeline.place), inner(timeline.has_impossible_rate)
+_CHANGE_OF_ENDS_US = 300_000_000
+_SEQ_MARGIN = 1000
+"""A phase event's `seq` can be a few above its valuation's."""
+
+
+@inner
+def carry_over(ended: Record, memory: Record) -> None:
+    """What a match takes from an earlier one of its id and run: a rising `seq`, and the kick-off."""
+    memory.seq = ended.seq + _SEQ_MARGIN
+    memory.time_us, memory.period = ended.time_us, ended.period
+    memory.anchored, memory.origin_us = ended.anchored, ended.origin_us
+
+
+@inner
+def keep_time(memory: Record, seen: Record, step: Record) -> float:
+    """Seconds since the last frame, 0 when play starts afresh, or -1 (status set) if it goes nowhere."""
+    last_us, last_period, in_break = memory.time_us, memory.period, memory.in_break
+    time_us, period = round(seen.time_s * 1e6), int(seen.period)
+    verdict = _place(memory, time_us, period, seen.frame_id, seen.clock_s, seen.ball_x)
+    if verdict == LATE:
+        step.status = R.DROPPED
+        return -1.0
+    # Following event time keeps seq rising even if the match is forgotten, and the same in every group.
+    memory.seq = step.seq = max(memory.seq + 1, 0 if verdict == UNCONFIRMED else time_us // 1000)
+    step.time_us = time_us
+    if _has_impossible_rate(memory):
+        step.status = R.BAD_FRAME_RATE
+        close_phase(memory, step, R.BY_GAP)
+        return -1.0
+    if verdict == UNCONFIRMED:
+        step.status = R.GAP
+        return -1.0
+    step.period_s = round(period_us(memory) / 1000) / 1000
+    if verdict != RESUMED:
+        return (time_us - last_us) / 1e6
+    close_phase(memory, step, R.BY_GAP if period == last_period else R.BY_PERIOD_END)
+    if in_break or period != last_period or abs(time_us - last_us) > _CHANGE_OF_ENDS_US:
+        memory.belief, memory.belief_across, memory.direction_known = 0.0, 0.0, False
+    memory.counts[0] = memory.counts[1] = 0
+    memory.ball_known = memory.dead = False
+    memory.holder, memory.challenge_s, memory.still_s, memory.contradicted_s = NOBODY, 0.0, 0.0, 0.0
+    return 0.0
