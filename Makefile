@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint benchmark install dev
+.PHONY: demo test test-cluster lint benchmark install dev
 
 demo: install
 	$(BIN)/pitchpulse demo $(ARGS)
 
 test: dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-cluster: dev
+	$(BIN)/pytest -m cluster $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

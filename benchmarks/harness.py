@@ -46,26 +46,29 @@ class Bench:
         self.results = results
         """The folder for what is kept, such as a plot."""
         self.cleanup = cleanup
-        self._broker: LocalBroker | None = None
+        self.broker: LocalBroker | None = None
 
     def size(self, full: T, quick: T) -> T:
         return quick if self.quick else full
 
     def topics(self) -> KafkaSettings:
         """Fresh topics, with default settings, on a real broker that starts at the first call."""
-        if self._broker is None:
-            self._broker = LocalBroker(self.scratch / "broker")
-            self._broker.start()
-            self.cleanup.callback(self._broker.kill)
-        settings = KafkaSettings(broker=self._broker.address, prefix=f"bench-{uuid.uuid4().hex[:8]}")
+        if self.broker is None:
+            self.broker = LocalBroker(self.scratch / "broker")
+            self.broker.start()
+            self.cleanup.callback(self.broker.kill)
+        settings = KafkaSettings(broker=self.broker.address, prefix=f"bench-{uuid.uuid4().hex[:8]}")
         ensure_topics(settings, timeout_s=60)
         return settings
 
-    def start(self, argv: Sequence[Any], settings: KafkaSettings | None = None) -> Child:
+    def environment(self, settings: KafkaSettings | None) -> dict[str, str]:
         """The user's own PITCHPULSE_* variables are left out: they may point at a cluster that is on air."""
         env = {name: value for name, value in os.environ.items() if not name.startswith("PITCHPULSE_")}
+        return env | (settings.environment() if settings else {})
+
+    def start(self, argv: Sequence[Any], settings: KafkaSettings | None = None) -> Child:
         log = self.scratch / f"{uuid.uuid4().hex[:8]}.log"
-        child = Child([str(arg) for arg in argv], log, env | (settings.environment() if settings else {}))
+        child = Child([str(arg) for arg in argv], log, self.environment(settings))
         self.cleanup.callback(child.kill)
         return child
 

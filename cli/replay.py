@@ -147,10 +147,8 @@ def replay(
         with _progress(schedules, lambda: sender.frames):
             player.replay(messages, sender, math.inf if live else speed, stopped=stopped, on_due=on_due)
     left_out = f"; left out {metrics.bad_lines:,} unreadable lines" if metrics.bad_lines else ""
-    took_s = time.monotonic() - began
-    print(
-        f"sent {sender.frames - sender.dropped:,} frames to {settings.frames_topic} in {took_s:.1f} s{left_out}"
-    )
+    took_s, sent = time.monotonic() - began, sender.frames - sender.dropped
+    print(f"sent {sent:,} frames to {settings.frames_topic} in {took_s:.1f} s{left_out}")
     if sender.dropped:
         raise PitchpulseError(f"{sender.dropped:,} frames were dropped in an outage: raise --hold-mb")
 

@@ -1,7 +1,10 @@
 """Real 22-player frames for benchmarks and tests: two minutes of Hawk-Eye from the installed kloppy."""
 
 import hashlib
-from collections.abc import Iterator
+import random
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import cache
 from importlib.metadata import version
@@ -13,6 +16,7 @@ from isal import igzip
 from platformdirs import user_cache_path
 
 from ..errors import PitchpulseError
+from ..schema.codec import event_time, format_time
 from ..schema.frames import Frame
 
 HAWKEYE_FPS = 50
@@ -20,6 +24,7 @@ FULL_MATCH_FRAMES = 135_000
 KICK_OFF = datetime(2026, 3, 7, 15)
 HALF_S = 45 * 60
 BREAK_S = 15 * 60
+_TIMESTAMP, _CLOCK = re.compile(rb'"timestamp":"([^"]*)"'), re.compile(rb',"clock":[\d.]+')
 
 
 def kloppy_files() -> Path:
@@ -71,6 +76,39 @@ def match_lines(frames: int = FULL_MATCH_FRAMES, match_id: str = "bench", fps: i
             clock_ms / 1000,
             b',"ends_swapped":true' if second_half else b"",
         )
+
+
+def with_clock_faults(lines: Iterable[bytes], seed: int, every: int = 500) -> Iterator[bytes]:
+    """A match whose timestamps go wrong about once in `every` frames, and whose play does not.
+
+    The faults are wild frames, wild runs, lasting steps either way, and the last seconds sent again.
+    """
+    dice, recent = random.Random(seed), deque[bytes](maxlen=150)
+    step_s = wild_s = 0.0
+    wild_frames, calm_frames = 0, dice.randrange(100, every)
+    for line in lines:
+        if wild_frames:
+            wild_frames -= 1
+        elif calm_frames:
+            wild_s, calm_frames = 0.0, calm_frames - 1
+        else:
+            fault, calm_frames = dice.randrange(5), dice.randrange(every // 2, every * 3 // 2)
+            if fault == 0:
+                yield from list(recent)[-dice.randrange(1, 150) :]
+            elif fault == 1:
+                step_s += dice.choice([-5, -45, -600, -3600, 600, 3600, 86_400])
+            else:
+                wild_s = dice.choice([-1, 1]) * dice.choice([3, 45, 600, 3600, 365 * 86_400])
+                wild_frames = dice.choice([0, 1, 3, 20, 300])
+        stamp = _TIMESTAMP.search(line)
+        assert stamp
+        moved = format_time(event_time(stamp[1].decode()) + step_s + wild_s).encode()
+        recent.append(line[: stamp.start(1)] + moved + line[stamp.end(1) :])
+        yield recent[-1]
+
+
+def without_clock(line: bytes) -> bytes:
+    return _CLOCK.sub(b"", line)
 
 
 def write_matches(path: Path, frames: int = FULL_MATCH_FRAMES, matches: int = 1) -> Path:

@@ -87,7 +87,7 @@ def place(line: Any, time_us: int, period: int, frame_id: float, clock_s: float,
     """
     second = time_us // _SECOND_US
     ball_cm = int(ball_x * 100) if abs(ball_x) < 1000 else 0
-    fingerprint = (time_us // 1000 + 31 * int(frame_id % 65_521) + 1009 * ball_cm) % 65_535 + 1
+    fingerprint = (time_us // 1000 + 31 * int(frame_id % 65_521) + 1009 * ball_cm + 7 * period) % 65_535 + 1
     ahead_us, verdict = time_us - line.time_us, RESUMED
     if line.frames == 0 or (line.frames == 1 and ahead_us < -GAP_US):
         # Nothing has confirmed a first frame: if the second is far earlier, the first was wild.

@@ -34,6 +34,41 @@ groups:
           summary: Frames keep being rejected, with the cause {{ $labels.cause }}
           runbook: docs/operations.md#pitchpulserejecting
 
+      - alert: PitchpulseBadFeed
+        expr: |
+          sum by (status) (
+            increase(pitchpulse_worker_frames_total{status=~"frozen|bad_frame_rate|split"}[6s])
+          ) > 0
+        for: 8s
+        labels: {severity: page}
+        annotations:
+          summary: Frames come in, but have no value because of the status {{ $labels.status }}
+          runbook: docs/operations.md#pitchpulsebadfeed
+
+      - alert: PitchpulseUnsureDirection
+        # A broadcast view can take half a minute to show which way the teams play.
+        expr: sum(increase(pitchpulse_worker_frames_total{status="unsure_direction"}[10s])) > 0
+        for: 40s
+        labels: {severity: page}
+        annotations:
+          summary: A match has no value, as its direction of play cannot be told
+          runbook: docs/operations.md#pitchpulseunsuredirection
+
+      - alert: PitchpulseFlagIgnored
+        expr: sum by (cause) (increase(pitchpulse_worker_doubts_total[1m])) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Part of the frames keeps being ignored, with the cause {{ $labels.cause }}
+          runbook: docs/operations.md#pitchpulseflagignored
+
+      - alert: PitchpulseSenderDropping
+        expr: increase(pitchpulse_replay_dropped_frames_total[1m]) > 0
+        labels: {severity: page}
+        annotations:
+          summary: The sender {{ $labels.instance }} has no room left for frames that Kafka cannot take
+          runbook: docs/operations.md#pitchpulsesenderdropping
+
       - alert: PitchpulseLagging
         # 25 messages for each match is a second of play.
         expr: |
@@ -93,7 +128,7 @@ groups:
             unless pitchpulse_worker_split_matches_total == pitchpulse_worker_split_matches_total offset 10m
         labels: {severity: page}
         annotations:
-          summary: A match is on two partitions, so its values are wrong
+          summary: A match is on two partitions, so it has no values
           runbook: docs/operations.md#pitchpulsematchsplit
 
       - alert: PitchpulseCheckpointOld

@@ -240,3 +240,67 @@ tests:
         eval_time: 44s
         exp_samples:
           - {labels: '{alertname="PitchpulseCheckpointOld"}', value: 1}
+
+  - name: a feed freezes for a moment, and from 60 s for good
+    interval: 2s
+    input_series:
+      - *worker_ready
+      - *feed_connected
+      - series: pitchpulse_worker_frames_total{instance="w", job="pitchpulse-worker", status="frozen"}
+        values: 0x5 20x23 20+50x30
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 22s
+        exp_samples: []
+      - expr: *firing
+        eval_time: 74s
+        exp_samples:
+          - {labels: '{alertname="PitchpulseBadFeed"}', value: 1}
+
+  - name: the direction stays unsure
+    interval: 2s
+    input_series:
+      - *worker_ready
+      - *feed_connected
+      - series: pitchpulse_worker_frames_total{instance="w", job="pitchpulse-worker", status="unsure_direction"}
+        values: 0+50x40
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 30s
+        exp_samples: []
+      - expr: *firing
+        eval_time: 50s
+        exp_samples:
+          - {labels: '{alertname="PitchpulseUnsureDirection"}', value: 1}
+
+  - name: the possession flag names neither team
+    interval: 2s
+    input_series:
+      - *worker_ready
+      - *feed_connected
+      - series: pitchpulse_worker_doubts_total{instance="w", job="pitchpulse-worker", cause="unknown_team"}
+        values: 0+50x100
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 130s
+        exp_samples:
+          - {labels: '{alertname="PitchpulseFlagIgnored"}', value: 1}
+
+  - name: a live sender runs out of room
+    interval: 2s
+    input_series:
+      - *worker_ready
+      - *feed_connected
+      - series: pitchpulse_replay_dropped_frames_total{instance="r", job="pitchpulse-replay"}
+        values: 0x10 50+50x10
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10s
+        exp_samples: []
+      - expr: *firing
+        eval_time: 30s
+        exp_samples:
+          - {labels: '{alertname="PitchpulseSenderDropping"}', value: 1}

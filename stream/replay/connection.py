@@ -24,6 +24,13 @@ class Pending(NamedTuple):
     sent_at_s: float
 
 
+class _Producer(KafkaProducer):
+    def flush(self, timeout: float | None = None) -> None:
+        """`close` begins with this. If it raised, the producer would stay open, and raise again at exit."""
+        with suppress(errors.KafkaTimeoutError):
+            super().flush(timeout)
+
+
 class Connection:
     """It tries each message for ever, with none lost, repeated or out of order. `bulk` favours throughput."""
 
@@ -33,7 +40,7 @@ class Connection:
         """On each partition, when Kafka stored the last frame that it has confirmed."""
         self._topic, self._partitions = settings.frames_topic, ensure_topics(settings, rights)
         with explained(settings):
-            self._producer = KafkaProducer(
+            self._producer = _Producer(
                 **settings.client_args(),
                 client_id="pitchpulse-replay",
                 enable_idempotence=True,
@@ -71,8 +78,7 @@ class Connection:
         return count
 
     def close(self) -> None:
-        with suppress(errors.KafkaError):  # It could not send what was left, as the caller knows.
-            self._producer.close(timeout=0 if self.pending else 1)
+        self._producer.close(timeout=0 if self.pending else 1)
 
 
 def new_connection_may_help(error: errors.KafkaError) -> bool:

@@ -55,11 +55,11 @@ def moments(values, carriers=None, xs=None, step_ms=1000):
     """A phase of the away team, which attacks -x."""
     made = []
     for at, value in enumerate(values):
-        valuation = Valuation("m", None, at * step_ms, at, "first_half", "", None, "live", "test", "away", 0)
+        valuation = Valuation("m", None, at, at, "first_half", "", None, "live", "test", team="away", phase=0)
         valuation.carrier = carriers[at] if carriers else None
         valuation.ball, valuation.direction = (xs[at] if xs else 0.0, 5.0), -1
         valuation.swing = value - values[max(at - 4000 // step_ms, 0)]
-        made.append(findings.LiveFrame(valuation.seq, value, valuation, b""))
+        made.append(findings.LiveFrame(at * step_ms, value, valuation, b""))
     return made
 
 
@@ -71,7 +71,7 @@ def test_a_player_is_credited_with_his_carry_and_his_pass():
 
 def test_the_largest_rise_spans_a_whole_four_seconds_and_is_not_the_jump_to_one():
     rise, trail = findings.largest_rise(moments([0.1, 0.6, 0.0, 0.1, 0.2, 0.3, 0.5, 0.4, 1.0]))
-    assert (rise, trail[0].seq, trail[-1].seq) == (0.5, 2000, 6000)
+    assert (rise, trail[0].at_ms, trail[-1].at_ms) == (0.5, 2000, 6000)
     assert findings.largest_rise(moments([0.1, 0.2, 0.9])) is None
     assert findings.largest_rise(moments([0.5, 0.4, 0.3, 0.2, 0.1])) is None
 
@@ -86,7 +86,7 @@ def test_situations_are_on_the_ball_at_the_depth_in_the_attacking_direction():
 def test_a_long_phase_is_drawn_up_to_its_peak_with_labels_that_do_not_overlap():
     values = [0.9 if at == 1012 else 0.1 for at in range(1500)]
     drawn = findings.each_second(moments(values, step_ms=40))
-    assert [moment.seq for moment in drawn] == list(range(19_480, 43_481, 1000))
+    assert [moment.at_ms for moment in drawn] == list(range(19_480, 43_481, 1000))
     labels = [stop.label_at for stop in scenes.stops(drawn, [], (105, 68))]
     assert labels[21] is not None
     placed = [label for label in labels if label]

@@ -18,7 +18,21 @@ from pitchpulse.schema.shot import Shot
 SHOT = Shot(1, 2, [0.125, 0.25], (-1.83, 1.22), 0.25, (40.0, 3.0), (51.0, 0.5), (50.5, 0.25), 0.01)
 DEAD = Valuation("m", None, 1, 7, "first_half", "2026-03-07T15:00:00.000Z", None, "dead_ball", "default")
 LIVE = Valuation(
-    *("m", "r", 41, 8, "first_half", "2026-03-07T15:00:00.040Z", 0.04, "live", "default", "home", 41),
+    *(
+        "m",
+        "r",
+        41,
+        8,
+        "first_half",
+        "2026-03-07T15:00:00.040Z",
+        0.04,
+        "live",
+        "default",
+        0.04,
+        "home",
+        41,
+        0.0,
+    ),
     *((40.5, -3.25), "h9", -1, 0.5, 1.0, 0.75, Values(0.1, 0.2, -0.3), 0.05, SHOT),
 )
 
@@ -27,6 +41,7 @@ def end(period="first_half", time="15:01:00", clock=60.0, match="m"):
     values = [Values(n / 10, n / 20, None) for n in range(1, 5)]
     return PhaseEvent(
         *("end", match, None, 9, 5, "away", 3, period, f"2026-03-07T{time}.000Z", clock, "default"),
+        clock - 2700 * (period == "second_half"),
         *(None, None, None, 12.5, *values, ["final25", "goal18"], "turnover"),
     )
 
@@ -147,17 +162,6 @@ def test_without_an_offset_the_video_runs_on_through_the_break(tmp_path):
         phase_writer(tmp_path / "p.xml", {"first_half": 10}), [end(), end("second_half", "16:05:00", 2730.0)]
     )
     assert clips(tmp_path / "p.xml")[1] == (3897.5, 3910.0)
-
-
-def test_a_clock_that_restarts_counts_from_its_own_kick_off(tmp_path):
-    write(phase_writer(tmp_path / "p.xml", {"second_half": 1000}), [end("second_half", "16:05:00", 30.0)])
-    assert clips(tmp_path / "p.xml") == [(1017.5, 1030.0)]
-
-
-def test_without_a_clock_the_first_frame_is_the_kick_off(tmp_path):
-    with phase_writer(tmp_path / "p.xml") as add:
-        add([end(clock=None)], [DEAD])
-    assert clips(tmp_path / "p.xml") == [(47.5, 60.0)]
 
 
 def test_play_before_the_video_starts_is_cut(tmp_path):

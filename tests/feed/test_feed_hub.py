@@ -4,10 +4,10 @@ import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.on_air import KICK_OFF_MS, SHOT, frame, marker, phase_end, phase_event, valuation
+from support.on_air import FIRST_SEQ, SHOT, frame, marker, phase_end, phase_event, valuation
 
 from pitchpulse.analysis import colours
-from pitchpulse.analysis.momentum import Bar, MatchClock, Momentum
+from pitchpulse.analysis.momentum import Bar, Momentum
 from pitchpulse.errors import PitchpulseError
 from pitchpulse.feed.skew import Skew
 from pitchpulse.feed.state import views
@@ -241,7 +241,7 @@ def test_the_path_follows_one_phase(bench):
     for n in range(25):
         bench.air(n, n / 100)
     assert bench.screen.now["path"] == [[0, 0, 5, 0], [0.4, 10, 5, 0.1], [0.8, 20, 5, 0.2]]
-    bench.air(25, 0.01, team="away", phase=KICK_OFF_MS + 1000)
+    bench.air(25, 0.01, team="away", phase=FIRST_SEQ + 25, phase_s=0.0)
     assert bench.screen.now["path"] == [[0, 25, 5, 0.01]]
 
 
@@ -393,8 +393,7 @@ def test_skew_is_learned_but_a_stall_is_not_taken_for_it():
 
 
 def test_momentum_compares_each_sides_best_moment():
-    momentum, clock = Momentum(), MatchClock()
-    assert [clock.read("second_half", None, second) for second in (500, 570)] == [2700, 2770]
+    momentum = Momentum()
     for moment in [
         ("second_half", 2710, "home", 0.25),
         ("first_half", 2710, "home", 0.5),
@@ -424,3 +423,33 @@ def test_good_kits_are_kept_and_the_away_side_changes_in_a_clash():
     assert [kit.colour for kit in colours.kits("#E4070C", "fff")] == ["#e4070c", "#ffffff"]
     assert [kit.colour for kit in colours.kits("#e4070c", "#dd1111")] == ["#e4070c", "#f4f6fa"]
     assert colours.kits(None, colours.HOME)[1].colour == colours.HOME
+
+
+def test_ended_matches_make_room_at_once_and_a_match_that_is_kept_out_is_logged(bench, caplog):
+    for number in range(MAX_MATCHES):
+        bench.hub.add_valuation(valuation(0, match=f"old{number}"), bench.time)
+    bench.air(0)
+    assert bench.screen.now["state"] == "waiting" and "'m' is not on air" in caplog.text
+    bench.hub.add_frame(marker("match_end", "old7"), bench.time)
+    bench.hub.add_frame(frame(1), bench.time)
+    bench.air(1)
+    assert (bench.screen.now["state"], bench.screen.board["teams"]["home"]["name"]) == ("on_air", "Rovers")
+    assert "old7" not in bench.hub.matches
+
+
+def test_a_match_that_comes_on_two_partitions_is_off_air_at_once_but_not_one_that_moved(bench):
+    def states(partitions, start):
+        for n, partition in enumerate(partitions, start):
+            bench.hub.add_frame(frame(n), bench.time, b"m", partition)
+            bench.air(n)
+            yield bench.screen.now["state"]
+
+    assert set(states([0, 0, 1, 1, 1], 0)) == {"on_air"}
+    assert set(states([0, 1] * 5, 5)) == {"split"} and bench.row()["value"] == ""
+    assert list(states([1] * 100, 15))[-1] == "on_air"
+
+
+def test_valuations_that_0_1_0_stored_without_a_clock_are_counted_from_their_first(bench):
+    for n in (0, 1500):
+        bench.air(n, clock=None, period_s=None, period="second_half")
+    assert bench.screen.now["clock"] == 2760

@@ -11,6 +11,7 @@ from itertools import count
 
 import pytest
 from kafka import KafkaAdminClient, KafkaProducer
+from kafka.admin import ConfigResource
 from support.matchday import start_worker
 from support.on_air import (
     OVERLAYS,
@@ -25,7 +26,6 @@ from support.on_air import (
 from support.processes import free_port, http_get, tool
 
 from pitchpulse.stream import Engine
-from pitchpulse.stream.kafka.topics import ensure_topics
 from pitchpulse.stream.offline import value_file
 
 
@@ -73,14 +73,19 @@ def send(settings, messages, partition=0):
     producer.close()
 
 
-def test_a_restart_at_half_time_brings_back_history_names_and_settings(feed, broker, settings):
-    # Frames must keep the test's timestamps, to stand for a half that ended ten minutes ago.
-    settings = replace(settings, prefix=f"{settings.prefix}-past")
-    with KafkaAdminClient(**settings.client_args()) as admin:
-        admin.create_topics({settings.frames_topic: {"num_partitions": 2, "replication_factor": 1}})
-    ensure_topics(settings, timeout_s=60)
+def test_a_restart_at_half_time_brings_back_history_names_and_settings(feed, settings):
+    def keep_the_tests_timestamps():
+        """They stand for a half that ended ten minutes ago, and later for a broker whose clock is slow."""
+        with KafkaAdminClient(**settings.client_args()) as admin:
+            stamps = {"message.timestamp.type": "CreateTime"}
+            admin.alter_configs([ConfigResource("TOPIC", settings.frames_topic, stamps)])
+        time.sleep(0.5)
+
+    keep_the_tests_timestamps()
     half = [("valuations", valuation(1500 * m, (m + 1) / 100), 600 + 60 * (44 - m)) for m in range(45)]
-    ending = [("frames", frame(1), 605), ("frames", b"garbage", 604), ("frames", marker("period_end"), 599)]
+    # The names came only at the kick-off, and the operator marked half time five minutes late.
+    ending = [("frames", frame(0), 3240), ("frames", frame(1, names=None), 605), ("frames", b"garbage", 604)]
+    ending += [("frames", marker("period_end"), 300)]
     send(
         settings, [*half, *half[-5:], *ending, ("phases", phase_end(9, 0.5), 900), ("valuations", None, 600)]
     )
@@ -97,12 +102,13 @@ def test_a_restart_at_half_time_brings_back_history_names_and_settings(feed, bro
     feed.wait_for("matches/m/latest", "frame_id", 70_000)
     assert feed.get("matches/m/latest")["threat"] is None
     with KafkaAdminClient(**settings.client_args()) as admin:
-        admin.create_partitions({settings.topic("valuations"): 3})
-    send(settings, [("valuations", valuation(70_001, 0.3), 0)], partition=2)
+        admin.create_partitions({settings.topic("valuations"): 4})
+    send(settings, [("valuations", valuation(70_001, 0.3), 0)], partition=3)
     feed.wait_for("matches/m/latest", "threat", 0.3)
 
     assert 'pitchpulse_feed_valuations_total{outcome="late"} 1.0' in http_get(feed.port, "/metrics")[1]
 
+    keep_the_tests_timestamps()
     numbers = count(70_002)
 
     def airs_although_kafkas_clock_is_slow():
@@ -203,3 +209,17 @@ def test_a_replay_moves_every_overlay_which_fades_without_the_feed_and_recovers(
         replay = replay_until(page, list(OVERLAYS))
         replay.kill()
         wait_until_off(page, *OVERLAYS)
+
+
+def test_an_aborted_match_end_takes_no_match_off_air(feed, settings):
+    feed.start(settings, "--stale-after", 30).ready()
+    send(settings, [("valuations", valuation(0), 0)])
+    feed.wait_for("matches/m/latest", "status", "live")
+    with KafkaProducer(**settings.client_args(), transactional_id=settings.prefix) as producer:
+        producer.init_transactions()
+        producer.begin_transaction()
+        producer.send(settings.frames_topic, marker("match_end"), b"m", partition=0).get(60)
+        producer.abort_transaction()
+    send(settings, [("frames", frame(1, names=("After", "City")), 0)])
+    feed.process.wait_for(lambda: feed.get("matches/m/history")["teams"]["home"]["name"] == "After")
+    assert feed.get("matches/m/latest")["status"] == "live"

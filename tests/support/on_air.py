@@ -10,9 +10,12 @@ import msgspec
 from pitchpulse.feed.state.hub import Hub
 from pitchpulse.feed.web import overlays
 from pitchpulse.feed.web.server import serving
+from pitchpulse.schema.codec import format_time
 from support.processes import tool
 
-KICK_OFF_MS = 1_772_895_600_000
+KICK_OFF_S = 1_772_895_600
+FIRST_SEQ = 7000
+"""It rises by one a frame, as it does once a feed's clock has gone back."""
 OVERLAYS = tuple(overlay.name for overlay in overlays.OVERLAYS)
 TOKEN = "a-token-for-tests-only"
 CHROMIUM_FLAGS = [
@@ -39,18 +42,26 @@ def _identity(n, match, run):
     return {
         "match": match,
         "run": run,
-        "seq": KICK_OFF_MS + 40 * n,
+        "seq": FIRST_SEQ + n,
         "frame_id": n,
         "period": "first_half",
-        "timestamp": "2026-03-07T15:00:00.000Z",
+        "timestamp": format_time(KICK_OFF_S + n / 25),
         "clock": n / 25,
+        "period_s": n / 25,
         "model": "test",
     }
 
 
 def valuation(n, threat=0.2, match="m", run=None, **more):
     """Of frame `n`, at 25 frames a second."""
-    play = {"status": "live", "team": "home", "phase": KICK_OFF_MS, "ball": [n % 40, 5], "carrier": "h1"}
+    play = {
+        "status": "live",
+        "team": "home",
+        "phase": FIRST_SEQ,
+        "phase_s": n / 25,
+        "ball": [n % 40, 5],
+        "carrier": "h1",
+    }
     values = {"direction": 1, "threat": threat, "final25": 0.5, "delta": values_of(0.07), "swing": -0.03}
     if more.get("status", "live") != "live":
         play = values = {}
@@ -62,7 +73,7 @@ def values_of(threat):
 
 
 def phase_event(n, event, match="m", run=None, **more):
-    phase = {"event": event, "phase": KICK_OFF_MS + n, "team": "home"}
+    phase = {"event": event, "phase": FIRST_SEQ + n, "team": "home"}
     return msgspec.json.encode(_identity(n, match, run) | phase | more)
 
 

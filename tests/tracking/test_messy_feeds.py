@@ -64,8 +64,11 @@ def test_a_lost_ball_is_bridged_for_a_moment_and_never_put_on_the_centre_spot(lo
 
 def test_flickering_flags_make_no_storm_of_phases():
     dice = random.Random(1)
-    frames = [scene(t, holder=dice.choice("hhhha"), status=dice.random() > 0.1) for t in ticks(1, 20)]
-    stoppage = [scene(t, status=dice.random() < 0.1) for t in ticks(20, 30)]
+    frames = [
+        scene(t, ball=(t / 10, 5.0), holder=dice.choice("hhhha"), status=dice.random() > 0.1)
+        for t in ticks(1, 20)
+    ]
+    stoppage = [scene(t, ball=(t / 10, 5.0), status=dice.random() < 0.1) for t in ticks(20, 30)]
     assert ends(play([scene(0.96), *frames, *stoppage])) == [("home", "dead_ball")]
 
 

@@ -103,9 +103,9 @@ def test_a_fourth_outcome_is_one_entry_in_the_list(tmp_path):
     added = 'OUTCOMES += (Outcome("corner", "Corner", "", "", horizon_s=20.0),)\nOUTCOME_NAMES ='
     outcomes.write_text(outcomes.read_text().replace("OUTCOME_NAMES =", added))
     engine = Engine()
-    engine.process(sample_lines()[:100])
+    engine.process(sample_lines()[:500])
     (tmp_path / "snapshot").write_bytes(engine.snapshot())
-    (tmp_path / "frames").write_bytes(b"\n".join(sample_lines()[100:110]))
+    (tmp_path / "frames").write_bytes(b"\n".join(sample_lines()[500:510]))
     code = """if True:
         from pathlib import Path
         from pitchpulse.exports.tables import phase_writer
@@ -118,7 +118,7 @@ def test_a_fourth_outcome_is_one_entry_in_the_list(tmp_path):
             write(end)
         print(last.corner, end[0].peak.corner, last.delta.threat)"""
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    delta = engine.process(sample_lines()[100:110]).valuations[-1].delta.threat
+    delta = engine.process(sample_lines()[500:510]).valuations[-1].delta.threat
     assert done.stdout.split() == ["None", "None", str(delta)], done.stderr
     assert "peak_corner" in (tmp_path / "phases.csv").read_text()
 

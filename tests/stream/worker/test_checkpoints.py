@@ -100,16 +100,12 @@ def test_damage_behind_a_true_checksum_is_refused_or_harmless(stored):
     assert 0 < survivors < 1500
 
 
-def test_a_producer_s_timestamp_is_not_taken_for_the_arrival():
-    assert [
-        record[2] for record in fresh().value(frames(timestamp_type=1)[:2], 77).records["valuations"]
-    ] == [
-        1000,
-        1001,
-    ]
-    assert [
-        record[2] for record in fresh().value(frames(timestamp_type=0)[:2], 77).records["valuations"]
-    ] == [77, 77]
+def test_a_producer_s_timestamp_counts_as_the_arrival_only_within_the_last_hour():
+    def arrivals(timestamp_type, now_ms):
+        return [at for *_, at in fresh().value(frames(timestamp_type)[:2], now_ms).records["valuations"]]
+
+    assert arrivals(1, 77) == arrivals(0, 53_000) == [1000, 1001]
+    assert (arrivals(0, 77), arrivals(0, 10**7)) == ([77, 77], [6_400_000] * 2)
 
 
 def test_silence_is_remembered_by_a_checkpoint_and_ended_by_a_frame(stored):

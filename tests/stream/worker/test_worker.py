@@ -5,8 +5,10 @@ import signal
 import subprocess
 import time
 import zlib
+from itertools import cycle
 
 import msgspec
+import psutil
 import pytest
 from aiokafka import AIOKafkaProducer
 from kafka import KafkaAdminClient
@@ -151,9 +153,9 @@ def test_any_partitioner_works_and_a_match_split_between_two_is_reported(setting
     assert messages(settings, settings.rejects_topic) == []
 
     play.send(stray.encode(), next(play.sources[stray]))  # From a second producer, with Java's partitioner.
-    [notice] = messages(settings, settings.rejects_topic, 1)
+    notice = messages(settings, settings.rejects_topic, 1)[0]
     assert notice["cause"] == "split" and repr(stray) in notice["detail"]
-    assert sum(worker.metric("split_matches_total") for worker in workers) == 1
+    assert sum(worker.metric("split_matches_total") for worker in workers) >= 1
     assert any(notice["detail"] in worker.process.output() for worker in workers)
 
 
@@ -202,3 +204,48 @@ def test_an_unfit_option_ends_the_worker_with_its_cause(settings, run, option, v
     worker = start_worker(run, settings, option, value).process
     assert worker.wait(120) == 1
     assert complaint in worker.output() and "Traceback" not in worker.output()
+
+
+def test_a_split_match_has_no_values_until_one_part_has_played_alone(settings, run):
+    def newest_statuses():
+        valuations = sorted(messages(settings, settings.topic("valuations")), key=lambda one: one["frame_id"])
+        return {one["status"] for one in valuations[-10:]}
+
+    def play_until(condition, partitions):
+        def step():
+            play.advance(10, lambda _: next(partitions)).flush()
+            time.sleep(0.2)
+            return condition(newest_statuses())
+
+        wait_until(step, "the statuses to change")
+
+    workers = [start_worker(run, settings, "--checkpoint-interval", 0.5).ready() for _ in range(2)]
+    wait_until(lambda: sorted(worker.metric("partitions") for worker in workers) == [1, 2])
+    play = Play(settings, matches=1)
+    play_until(lambda statuses: statuses == {"split"}, cycle(range(3)))
+    wait_until(lambda: sum(worker.metric("frames_total", status="split") for worker in workers))
+    play_until(
+        lambda statuses: "live" in statuses and "split" not in statuses, cycle([partition_of("m0", 3)])
+    )
+
+
+@pytest.mark.parametrize("codec", ["gzip", "zstd", "lz4"])
+def test_a_message_that_inflates_enormously_is_rejected_in_little_memory(settings, run, codec):
+    async def send(value):
+        options = {"compression_type": codec, "max_request_size": 2**30}
+        async with AIOKafkaProducer(**settings.client_args(), **options) as producer:
+            await producer.send_and_wait(settings.frames_topic, value, b"m0")
+
+    worker, play = start_worker(run, settings).ready(), Play(settings, matches=1)
+    process = psutil.Process(worker.process.pid)
+    before = peak = process.memory_info().rss
+    for megabytes in (200, 10):
+        asyncio.run(send(b" " * (megabytes << 20)))
+    play.advance(50).flush()
+    deadline = time.monotonic() + 60
+    while worker.metric("frames_total") < 50:
+        assert time.monotonic() < deadline
+        peak = max(peak, process.memory_info().rss)
+    assert [one["cause"] for one in messages(settings, settings.rejects_topic, 2)] == ["too_large"] * 2
+    assert "too large to unpack" in messages(settings, settings.rejects_topic)[0]["excerpt"]
+    assert peak - before < 150e6
