@@ -14,7 +14,7 @@ MAX_PLAYERS = 16
 ATTACK, DEFENCE = 0, 1
 NOBODY = -1
 
-BALL = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("vx", "f4"), ("vy", "f4")])
+BALL = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("vx", "f4"), ("vy", "f4")], align=True)
 
 PLAYER = np.dtype(
     [
@@ -27,7 +27,8 @@ PLAYER = np.dtype(
         # Where the feed's own id is in the batch, for `Batch.player_id`.
         ("id_at", "i4"),
         ("id_end", "i4"),
-    ]
+    ],
+    align=True,
 )
 
 STATE = np.dtype(

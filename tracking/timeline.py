@@ -18,7 +18,7 @@ GAP_US = 2_000_000
 _SECOND_US = 1_000_000
 _GO_BACK_US = 1_200_000
 """How long frames must go on in the past for the match to follow. It spans two fingerprints."""
-_FINGERPRINTS = 256
+_FINGERPRINTS, _UNPROVEN = 256, 4
 _CUTAWAY_US = 60 * _SECOND_US
 """A jump this short is believed without evidence."""
 _LONGEST_HOLE_US = 45 * 60 * _SECOND_US
@@ -56,9 +56,9 @@ TIMELINE = [
     ("jump_us", "<i8"),
     ("jump_period", "<i8"),
     # Recent jumps that nothing bore out, in case the feed takes them back.
-    ("unproven_us", "<i8"),
-    ("unproven_at_us", "<i8"),
-    ("proven_origin_us", "<i8"),
+    ("unproven", "<i8"),
+    ("unproven_us", "<i8", (_UNPROVEN,)),  # Newest first, each with the origin as it was before.
+    ("unproven_origin_us", "<i8", (_UNPROVEN,)),
     ("unnumbered_holes", "<i8"),
     # The period before this one, in case the change was a mistake.
     ("left_period", "<i8"),
@@ -110,7 +110,7 @@ def place(line: Any, time_us: int, period: int, frame_id: float, clock_s: float,
             _judge_jump(line, time_us, frame_id, clock_s)
 
     if not line.anchored:
-        line.anchored, line.unproven_us, line.period_frames = True, 0, 0
+        line.anchored, line.unproven, line.period_frames = True, 0, 0
         played_s = clock_s - _KICK_OFFS_S[period]
         if played_s <= -_BEFORE_KICK_OFF_S:  # The feed's clock restarts each period.
             played_s = clock_s
@@ -157,15 +157,45 @@ def _follow_jump(line: Any, time_us: int, period: int, sent_again: bool) -> int:
         ahead_us > 0
         or period > line.period
         or time_us - line.run_us >= _GO_BACK_US
-        or (period == line.period and _takes_back(line, ahead_us))
+        or (period == line.period and _taken_back(line) > 0)
     )
     line.jumps_in_a_row += line.announced
     return UNCONFIRMED if line.announced else LATE
 
 
-def _takes_back(line: Any, ahead_us: int) -> bool:
-    """Whether this jump undoes the recent ones that nothing bore out."""
-    return abs(line.unproven_us) > GAP_US and abs(line.unproven_us + ahead_us) <= GAP_US
+def _size_us(line: Any) -> int:
+    """How far the frames of this run have jumped, beyond the time that they took."""
+    return line.run_us - line.time_us - round(line.step_us)
+
+
+def _taken_back(line: Any) -> int:
+    """How many of the newest unproven jumps this run undoes."""
+    total_us = _size_us(line)
+    for count in range(min(line.unproven, _UNPROVEN)):
+        total_us += line.unproven_us[count]
+        if abs(total_us) < _SECOND_US:
+            return count + 1
+    return 0
+
+
+def _note_unproven(line: Any) -> None:
+    for at in range(_UNPROVEN - 1, 0, -1):
+        line.unproven_us[at] = line.unproven_us[at - 1]
+        line.unproven_origin_us[at] = line.unproven_origin_us[at - 1]
+    line.unproven_us[0] = _size_us(line)
+    line.unproven_origin_us[0] = line.origin_us
+    line.unproven = min(line.unproven + 1, _UNPROVEN)
+
+
+def _take_back(line: Any, count: int) -> None:
+    for at in range(count):
+        if line.origin_us == line.unproven_origin_us[at]:  # It had been believed.
+            line.unnumbered_holes -= 1
+        line.origin_us = line.unproven_origin_us[at]
+    for at in range(_UNPROVEN - count):
+        line.unproven_us[at] = line.unproven_us[at + count]
+        line.unproven_origin_us[at] = line.unproven_origin_us[at + count]
+    line.unproven -= count
 
 
 def _judge_jump(line: Any, time_us: int, frame_id: float, clock_s: float) -> None:
@@ -177,14 +207,11 @@ def _judge_jump(line: Any, time_us: int, frame_id: float, clock_s: float) -> Non
     borne_out_by_ids = abs(by_ids_us - ahead_us) < slack_us and abs(ahead_us) <= _LONGEST_HOLE_US
     if borne_out_by_ids or abs(by_clock_us - ahead_us) < _SECOND_US:
         return
-    run_us = time_us - line.run_us + round(line.step_us)
-    if _takes_back(line, ahead_us - run_us):
-        line.origin_us, line.unproven_us = line.proven_origin_us, 0
-        line.unnumbered_holes = max(line.unnumbered_holes - 1, 0)
+    if _taken_back(line) > 0:
+        _take_back(line, _taken_back(line))
         return
 
-    if line.unproven_us == 0 or period_us(line) - line.unproven_at_us > _CUTAWAY_US:
-        line.unproven_us, line.proven_origin_us = 0, line.origin_us
+    _note_unproven(line)
     # Some feeds number only the frames that they send, so their ids never bear a hole out.
     believed_us = _LONGEST_HOLE_US if line.unnumbered_holes > 1 or not line.counted_ids else _CUTAWAY_US
     if 0 < by_clock_us <= _LONGEST_HOLE_US:
@@ -193,10 +220,8 @@ def _judge_jump(line: Any, time_us: int, frame_id: float, clock_s: float) -> Non
         played_us = ahead_us
         line.unnumbered_holes += 1
     else:
-        played_us = run_us
+        played_us = ahead_us - _size_us(line)
     line.origin_us += ahead_us - played_us
-    line.unproven_us += ahead_us - run_us
-    line.unproven_at_us = time_us - line.origin_us
 
 
 def _change_period(line: Any, period: int, ahead_us: int) -> None:
@@ -212,7 +237,3 @@ def _change_period(line: Any, period: int, ahead_us: int) -> None:
         origin_us,
         frames,
     )
-
-
-CALLED = (_learn_pace, _follow_jump, _takes_back, _judge_jump, _change_period, period_us)
-"""For Numba, which must be told of each function that the others call."""

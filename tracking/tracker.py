@@ -56,6 +56,7 @@ def is_sound(memory: NDArray[np.void]) -> bool:
         np.all((memory["counts"] >= 0) & (memory["counts"] <= MAX_PLAYERS))
         and np.isin(memory["holder"], (NOBODY, 0, 1)).all()
         and np.isin(memory["team"], (0, 1)).all()
+        and np.all(memory["unproven"] >= 0)
         and np.all((memory["period"] >= 0) & (memory["period"] < len(PERIODS)))
         and np.isin(memory["direction"], (-1, 0, 1)).all()
         and np.all(memory["phase"][memory["open"]] <= memory["seq"][memory["open"]])

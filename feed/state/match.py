@@ -25,7 +25,7 @@ MAX_MOMENTS = 4096
 MAX_WAITING_FRAMES = 1024
 MAX_RUNS = 3
 MAX_RETIRED_RUNS = 256
-PATH_STEP_MS = 400
+PATH_STEP_S = 0.4
 PATH_POINTS = 50
 ABANDONED_AFTER_S = 60.0
 SPLIT_S = 3.0
@@ -181,10 +181,10 @@ class RunState:
             return ()
         if valuation.phase != self._phase:
             self._phase, self._path = valuation.phase, ()
-        elapsed_ms = round((valuation.phase_s or 0.0) * 1000)
-        if not self._path or elapsed_ms - round(self._path[-1][0] * 1000) >= PATH_STEP_MS:
+        elapsed_s = valuation.phase_s or 0.0
+        if not self._path or round(elapsed_s - self._path[-1][0], 3) >= PATH_STEP_S:
             x, y = valuation.ball
-            point = (elapsed_ms / 1000, round(x, 1), round(y, 1), round(value, 3))
+            point = (elapsed_s, round(x, 1), round(y, 1), round(value, 3))
             self._path = (*self._path[1 - PATH_POINTS :], point)
         return self._path
 

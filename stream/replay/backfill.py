@@ -17,6 +17,7 @@ from kafka.structs import TopicPartition
 from ...schema.topics import VALUATIONS
 from ..kafka.reaching import explained
 from ..kafka.settings import KafkaSettings
+from .connection import create_no_topics
 from .sender import FrameSender
 
 log = logging.getLogger(__name__)
@@ -36,9 +37,8 @@ class Backfill:
     def __init__(self, settings: KafkaSettings, sender: FrameSender, stopped: Callable[[], bool]) -> None:
         self._sender, self._stopped = sender, stopped
         with explained(settings):
-            self._consumer: Any = KafkaConsumer(
-                **settings.client_args(), allow_auto_create_topics=False, request_timeout_ms=4000
-            )
+            self._consumer: Any = KafkaConsumer(**settings.client_args(), request_timeout_ms=4000)
+            create_no_topics(self._consumer._cluster)
             numbers = sorted(self._consumer.partitions_for_topic(settings.frames_topic))
             self._frames = [TopicPartition(settings.frames_topic, number) for number in numbers]
             self._valuations = [TopicPartition(settings.topic(VALUATIONS.name), number) for number in numbers]

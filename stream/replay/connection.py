@@ -40,26 +40,32 @@ class Connection:
         """On each partition, when Kafka stored the last frame that it has confirmed."""
         self._topic, self._partitions = settings.frames_topic, ensure_topics(settings, rights)
         with explained(settings):
-            self._producer = _Producer(
+            self._producer: Any = _Producer(
                 **settings.client_args(),
                 client_id="pitchpulse-replay",
                 enable_idempotence=True,
-                allow_auto_create_topics=False,
                 linger_ms=5 if bulk else 0,
                 batch_size=512 * 1024,
                 delivery_timeout_ms=_NEVER_MS,
                 # A hung broker closes no connection, so only these two bring the producer to its successor.
                 request_timeout_ms=4000,
                 metadata_max_age_ms=2000,
+                max_block_ms=4000,
                 reconnect_backoff_max_ms=500,
                 metrics_enabled=False,
             )
+            create_no_topics(self._producer._metadata)
             self._producer.partitions_for(self._topic)
 
     def send(self, message: Outgoing) -> None:
         """Raises KafkaError."""
         partition = partition_of(message.match, self._partitions)
-        future = self._producer.send(self._topic, message.value, message.match.encode(), partition=partition)
+        try:
+            future = self._producer.send(
+                self._topic, message.value, message.match.encode(), partition=partition
+            )
+        except ValueError as error:  # The topic has been made again, with fewer partitions.
+            raise errors.UnknownTopicOrPartitionError(str(error)) from None
         self.pending.append(Pending(message, future, time.monotonic()))
 
     def settle(self) -> int:
@@ -79,6 +85,11 @@ class Connection:
 
     def close(self) -> None:
         self._producer.close(timeout=0 if self.pending else 1)
+
+
+def create_no_topics(cluster: Any) -> None:
+    """kafka-python takes this setting, but does not pass it on to a client's view of the cluster."""
+    cluster.config["allow_auto_create_topics"] = False
 
 
 def new_connection_may_help(error: errors.KafkaError) -> bool:

@@ -126,7 +126,7 @@ def test_possession_may_be_given_as_a_side():
 
 def test_value_names_each_fault_of_the_feed(tmp_path):
     said = value(tmp_path, [scene(t, holder="nobody we know") for t in ticks(0, 6)]).stderr
-    assert "49 frames have no value (frozen)" in said
+    assert "50 frames have no value (frozen)" in said
     assert "in 150 frames, `poss_team_id` names neither team" in said
 
 

@@ -115,7 +115,7 @@ def is_frozen(memory: Record, seen: Record, players: Players, counts: Counts, dt
     else:
         memory.unchanged_s = 0.0
     memory.players_sum, memory.ball_sum = total, ball
-    return memory.unchanged_s > (FROZEN_S if memory.were_moving else FROZEN_AT_REST_S)
+    return memory.unchanged_s > (FROZEN_S if memory.were_moving else FROZEN_AT_REST_S) - 1e-6
 
 
 @inner

@@ -34,9 +34,9 @@ _MOTION = ("x", "y", "vx", "vy", "weight")
 """`weight` is how much motion the velocity rests on."""
 _TRACK = [*((name, "<f4") for name in _MOTION), ("id_hash", "<i4"), ("identity", "<i4")]
 """`id_hash` is 0 for a player with no id. states.py describes `identity`."""
-_BALL = np.dtype([(name, "<f8") for name in _MOTION])
+_BALL = np.dtype([(name, "<f8") for name in _MOTION], align=True)
 
-SEEN_PLAYER = np.dtype([*_TRACK, ("keeper", "i4"), ("id_at", "i4"), ("id_end", "i4")])
+SEEN_PLAYER = np.dtype([*_TRACK, ("keeper", "i4"), ("id_at", "i4"), ("id_end", "i4")], align=True)
 Players = NDArray[np.void]
 """(2, any) of SEEN_PLAYER: home and away, in the frame in hand."""
 Counts = NDArray[np.int64]
@@ -56,7 +56,7 @@ MEMORY = np.dtype(
         ("split", "?"),
         # motion.py
         ("counts", "<i8", (2,)),
-        ("players", _TRACK, (2, MAX_PLAYERS)),
+        ("players", np.dtype(_TRACK, align=True), (2, MAX_PLAYERS)),
         ("unnamed_players", "<i4"),
         ("players_sum", "<f8"),
         ("ball_sum", "<f8"),

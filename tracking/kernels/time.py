@@ -1,5 +1,7 @@
 """The timeline, compiled, and what a break in it does to a match."""
 
+import inspect
+
 from numba.extending import register_jitable
 
 from ...compiled import Record, inner
@@ -9,7 +11,7 @@ from ..timeline import LATE, RESUMED, UNCONFIRMED, period_us
 from . import records as R
 from .phases import close_phase
 
-for _function in timeline.CALLED:
+for _, _function in inspect.getmembers(timeline, inspect.isfunction):  # They call one another.
     register_jitable(_function)
 _place, _has_impossible_rate = inner(timeline.place), inner(timeline.has_impossible_rate)
 _CHANGE_OF_ENDS_US = 300_000_000

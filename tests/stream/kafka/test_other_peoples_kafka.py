@@ -168,14 +168,20 @@ def test_a_frames_topic_that_a_producer_made_is_mended_and_its_backlog_is_not_ai
     wait_until(lambda: feed.states() == {"m0": "on_air"})
 
 
-def test_our_clients_do_not_bring_deleted_topics_back(run, settings, admin, tmp_path):
+def test_our_clients_never_bring_a_deleted_topic_back_with_the_clusters_defaults(
+    run, settings, admin, tmp_path
+):
     worker, feed = start_worker(run, settings, *QUICK).ready(), Feed(run, settings, tmp_path).ready()
     with Adapter(settings, tmp_path / "replay.log") as adapter:
         feed.wait_until_aired(adapter)
         ours = [name for name in admin.list_topics() if name.startswith(settings.prefix)]
         admin.delete_topics(ours)
-        assert worker.process.wait(90) == 1 and "deleted" in worker.process.output()
-        assert not set(ours) & set(admin.list_topics())
+        wait_until(lambda: settings.frames_topic in admin.list_topics(), "the live sender to make its topic")
+        worker.process.stop()
+        later = start_worker(run, settings, *QUICK).ready()
+        feed.wait_until_aired(adapter)
+        assert {len(topic["partitions"]) for topic in admin.describe_topics(ours)} == {2}
+        assert "put right" not in adapter.log.read_text() + worker.process.output() + later.process.output()
 
 
 def test_a_frames_topic_that_is_made_again_between_two_fetches_is_valued_from_its_start(run, settings, admin):
