@@ -199,7 +199,7 @@ def _read(settings: KafkaSettings, topic: str) -> Iterator[bytes]:
         consumer.assign(partitions)
         consumer.seek_to_beginning()
         ends = consumer.end_offsets(partitions)
-        while any(consumer.position(partition) < ends[partition] for partition in partitions):
+        while any((consumer.position(partition) or 0) < ends[partition] for partition in partitions):
             for records in consumer.poll(200).values():
                 yield from (record.value for record in records)
 

@@ -22,6 +22,8 @@ _FINGERPRINTS, _UNPROVEN = 256, 4
 _CUTAWAY_US = 60 * _SECOND_US
 """A jump this short is believed without evidence."""
 _LONGEST_HOLE_US = 45 * 60 * _SECOND_US
+_RESENT_US = _FINGERPRINTS * _SECOND_US
+"""A source that restarts may go back this far, to send again what may have been lost."""
 _MAX_ID_STEP = 2000
 _KICK_OFFS_S = tuple(float(KICK_OFF_CLOCK_S[period]) for period in PERIODS)
 _BEFORE_KICK_OFF_S, _LONGEST_PERIOD_S = 20 * 60, 200 * 60
@@ -91,7 +93,7 @@ def place(line: Any, time_us: int, period: int, frame_id: float, clock_s: float,
     ahead_us, verdict = time_us - line.time_us, RESUMED
     if line.frames == 0 or (line.frames == 1 and ahead_us < -GAP_US):
         # Nothing has confirmed a first frame: if the second is far earlier, the first was wild.
-        carries_on = line.frames == 0 and period == line.period and 0 < ahead_us <= _LONGEST_HOLE_US
+        carries_on = line.frames == 0 and period == line.period and -_RESENT_US < ahead_us <= _LONGEST_HOLE_US
         line.frames, line.anchored = 0, line.anchored and carries_on
         line.run_us = time_us
     elif period == line.period and 0 < ahead_us <= GAP_US:

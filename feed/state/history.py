@@ -15,6 +15,7 @@ SURGE_SHOWN_S = 4.0
 TOP_PHASES_SHOWN = 8
 TOP_PHASES_KEPT = 64
 MAX_RECENT = 4096
+LONGEST_RESEND_S = 300
 SECOND_SHOWING_AFTER_S = 30.0
 """A repeat has the first one's arrival time. An old `seq` this much later is the match being sent again."""
 
@@ -36,6 +37,11 @@ class TopPhase(Struct, gc=False):
     gain: float
     """From its first value to its peak."""
     reason: str | None
+
+
+class _Place(NamedTuple):
+    period: int
+    seconds: float
 
 
 class _Rise(NamedTuple):
@@ -63,7 +69,8 @@ class History:
         self.reached = 0.0
         """When the last valuation counted had arrived."""
         self._seq: int | None = None
-        self._place: tuple[int, float] | None = None
+        self._place: _Place | None = None
+        self._first_place: _Place | None = None
         self._clock = MatchClock()
         self._newest = Momentum()
         # The chart as it stood before the longest delay, and each rise of a bar since.
@@ -76,11 +83,15 @@ class History:
             if arrived <= self.reached + SECOND_SHOWING_AFTER_S:
                 return
             self._begin(arrived)
-        # Within one match, the engine announces a step back with a valuation that has no time.
-        place = None if valuation.period_s is None else (PERIODS.index(valuation.period), valuation.period_s)
-        if place and self._place and place < self._place:
+        place = (
+            None
+            if valuation.period_s is None
+            else _Place(PERIODS.index(valuation.period), valuation.period_s)
+        )
+        if place and self._starts_again(place):
             self._begin(arrived)
         self._seq, self._place, self.reached = valuation.seq, place, arrived
+        self._first_place = self._first_place or place
         (period, clock_s), team, value = self._clock.read(valuation), valuation.team, headline(valuation)
         if (
             team is None
@@ -92,6 +103,16 @@ class History:
         self._rises.append(_Rise(arrived, period, clock_s, team, value))
         while self._rises[0].arrived < arrived - MAX_DELAY_S or len(self._rises) > MAX_RECENT:
             self._settled.add(*self._rises.popleft()[1:])
+
+    def _starts_again(self, place: _Place) -> bool:
+        """Within one match, the engine announces any step back with a valuation that has no time.
+
+        Without that, the match has ended and opened again. It is the same one if it went back only a little.
+        """
+        last, first = self._place, self._first_place
+        if last is None or first is None or place >= last:
+            return False
+        return place <= first or place.period < last.period or last.seconds - place.seconds > LONGEST_RESEND_S
 
     def add_phase(self, event: PhaseEvent, arrived: float) -> None:
         """Events may repeat, and old ones may come after new ones while the history is being rebuilt."""

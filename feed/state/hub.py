@@ -195,6 +195,10 @@ class Hub:
     def forget_old_matches(self) -> None:
         horizon = self.now() - REMEMBERED_S
         self.matches = {match.id: match for match in self.matches.values() if match.heard > horizon}
+        for match in self.matches.values():
+            if match.heard < self.now() - MAX_DELAY_S - self.stale_after_s:
+                for run in match.runs.values():
+                    run.keep_only_the_last_frame()
 
     def _publish(self, match_id: str) -> None:
         for channel in self._channels.get(match_id, {}).values():

@@ -142,6 +142,12 @@ class RunState:
             self.moments.popleft()
         return True
 
+    def keep_only_the_last_frame(self) -> None:
+        """Once no delay reaches back to the others, they only take up memory."""
+        self._waiting.clear()
+        while len(self.moments) > 1:
+            self.moments.popleft()
+
     def moment_at(self, until: float) -> HeldFrame | None:
         if self.moments and self.moments[-1].arrived <= until:
             return self.moments[-1]

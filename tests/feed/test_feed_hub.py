@@ -453,3 +453,13 @@ def test_valuations_that_0_1_0_stored_without_a_clock_are_counted_from_their_fir
     for n in (0, 1500):
         bench.air(n, clock=None, period_s=None, period="second_half")
     assert bench.screen.now["clock"] == 2760
+
+
+def test_a_match_that_has_fallen_silent_keeps_its_history_but_not_its_frames(bench):
+    for n in range(100):
+        bench.air(n)
+    for wait_s, held in ((30, 100), (40, 1)):
+        bench.wait(wait_s)
+        bench.hub.forget_old_matches()
+        assert len(bench.hub.view("m").run.moments) == held
+    assert views.board(bench.hub.view("m")).momentum and bench.row()["status"] == "stale"

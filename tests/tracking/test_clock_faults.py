@@ -167,6 +167,8 @@ def test_a_match_keeps_its_history_through_a_restart_but_not_when_it_starts_agai
         return [bar.minute for bar in views.board(aired(lines).view("m")).momentum]
 
     assert minutes([*CLOCKLESS[:2000], END, *CLOCKLESS[3100:3300]]) == [0, 1, 2]
+    for lines in (CLOCKED, CLOCKLESS):  # The source sends its last seconds again.
+        assert minutes([*lines[:2000], END, *lines[1900:2100]]) == [0, 1]
     assert minutes([*CLOCKLESS[:2000], END, *CLOCKLESS[:200]]) == [0]
 
 

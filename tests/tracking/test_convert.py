@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from cdf import TrackingSchemaValidator
 from kloppy import metrica, statsperform, tracab
+from kloppy.domain import PositionType
 from typer.testing import CliRunner
 
 from pitchpulse.cli.app import app
@@ -328,3 +329,15 @@ def test_looped_frames_make_a_match_of_any_length():
     assert {frame.match.id for frame in frames} == {'a "b"'}
     assert set(np.diff([round(event_time(frame.timestamp) * 1000) for frame in frames])) == {40}
     assert frames[3000].teams == frames[0].teams
+
+
+def test_a_keeper_who_comes_on_as_a_substitute_is_flagged_too():
+    files = kloppy_files()
+    dataset = tracab.load(files / "tracab_meta.xml", files / "tracab_raw.dat", coordinates="tracab")
+    frame = dataset.records[0]
+    player = next(iter(frame.players_data))
+    player.set_position(frame.time, PositionType.Goalkeeper)
+    teams = next(dataset_frames(dataset)).teams
+    assert [one.id for one in teams.home.players + teams.away.players if one.keeper] == [
+        str(player.player_id)
+    ]
