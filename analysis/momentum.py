@@ -18,6 +18,8 @@ PERIOD_MINUTES: dict[Period, tuple[int, int]] = {
 }
 """Where the match clock starts each period, and where added time begins."""
 
+_CLOCK_JUMP_S, _CORRECTION_S = 20, 30
+"""A clock that jumps by over the first is taken as corrected only once that has lasted for the second."""
 BREAK_SLOTS = 2
 MAX_MINUTE = 200
 """A clock beyond this is wrong. The limit also bounds the number of bars."""
@@ -72,18 +74,27 @@ class MatchClock:
     def __init__(self) -> None:
         self._last: tuple[Period, float | None] | None = None
         self._first_s: dict[Period, float] = {}
+        self._leads_s: dict[Period, float] = {}
+        """How far the frames' clock is ahead of `period_s`."""
+        self._agreed_s = 0.0
 
     def read(self, valuation: Valuation) -> tuple[Period, float | None]:
         """A frame whose time is in doubt leaves both as they were."""
+        if valuation.clock is not None and (period_s := valuation.period_s) is not None:
+            lead_s = valuation.clock - period_s
+            jumped = abs(lead_s - self._leads_s.get(valuation.period, lead_s)) > _CLOCK_JUMP_S
+            if not jumped or abs(period_s - self._agreed_s) > _CORRECTION_S:
+                self._leads_s[valuation.period], self._agreed_s = lead_s, period_s
         if valuation.status not in TIME_UNKNOWN:
             self._last = valuation.period, self.seconds(valuation)
         return self._last or (valuation.period, None)
 
     def seconds(self, message: Valuation | PhaseEvent) -> float:
-        """The frame's own clock, or else counted from the period's kick-off."""
+        """The frame's own clock, unless it has just jumped. With none, counted from the period's kick-off."""
+        period_s, lead_s = message.period_s, self._leads_s.get(message.period)
         if message.clock is not None:
-            return message.clock
-        period_s = message.period_s
+            steady_s = message.clock if period_s is None or lead_s is None else period_s + lead_s
+            return message.clock if abs(message.clock - steady_s) <= _CLOCK_JUMP_S else round(steady_s, 3)
         if period_s is None:  # As 0.1.0 stored it.
             try:
                 time_s = event_time(message.timestamp)

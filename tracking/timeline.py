@@ -24,6 +24,7 @@ _CUTAWAY_US = 60 * _SECOND_US
 _LONGEST_HOLE_US = 45 * 60 * _SECOND_US
 _RESENT_US = _FINGERPRINTS * _SECOND_US
 """A source that restarts may go back this far, to send again what may have been lost."""
+_LASTING_US, _FIRST_FRAMES = 30 * _SECOND_US, 50
 _MAX_ID_STEP = 2000
 _KICK_OFFS_S = tuple(float(KICK_OFF_CLOCK_S[period]) for period in PERIODS)
 _BEFORE_KICK_OFF_S, _LONGEST_PERIOD_S = 20 * 60, 200 * 60
@@ -62,6 +63,7 @@ TIMELINE = [
     ("unproven_us", "<i8", (_UNPROVEN,)),  # Newest first, each with the origin as it was before.
     ("unproven_origin_us", "<i8", (_UNPROVEN,)),
     ("unnumbered_holes", "<i8"),
+    ("believe_at_us", "<i8"),  # If not 0, when the newest will have lasted long enough.
     # The period before this one, in case the change was a mistake.
     ("left_period", "<i8"),
     ("left_us", "<i8"),
@@ -111,12 +113,8 @@ def place(line: Any, time_us: int, period: int, frame_id: float, clock_s: float,
         else:
             _judge_jump(line, time_us, frame_id, clock_s)
 
-    if not line.anchored:
-        line.anchored, line.unproven, line.period_frames = True, 0, 0
-        played_s = clock_s - _KICK_OFFS_S[period]
-        if played_s <= -_BEFORE_KICK_OFF_S:  # The feed's clock restarts each period.
-            played_s = clock_s
-        line.origin_us = time_us - round(played_s * 1e6) if abs(played_s) < _LONGEST_PERIOD_S else line.run_us
+    if not line.anchored or line.period_frames < _FIRST_FRAMES or line.believe_at_us:
+        _keep_anchor(line, time_us, period, clock_s)
     if verdict == RESUMED or second != line.time_us // _SECOND_US:
         line.fingerprints[second % _FINGERPRINTS] = fingerprint
     line.frames, line.period_frames = line.frames + 1, line.period_frames + 1
@@ -206,24 +204,44 @@ def _judge_jump(line: Any, time_us: int, frame_id: float, clock_s: float) -> Non
     by_ids_us = (frame_id - line.frame_id) * line.counted_us / line.counted_ids if line.counted_ids else inf
     by_clock_us = (clock_s - line.clock_s) * 1e6 if line.has_clock and not isnan(clock_s) else inf
     slack_us = _SECOND_US + 0.02 * abs(ahead_us)
-    borne_out_by_ids = abs(by_ids_us - ahead_us) < slack_us and abs(ahead_us) <= _LONGEST_HOLE_US
-    if borne_out_by_ids or abs(by_clock_us - ahead_us) < _SECOND_US:
+    if abs(by_ids_us - ahead_us) < slack_us and abs(ahead_us) <= _LONGEST_HOLE_US:
         return
+    line.believe_at_us = 0
     if _taken_back(line) > 0:
         _take_back(line, _taken_back(line))
         return
 
     _note_unproven(line)
+    run_us = ahead_us - _size_us(line)
     # Some feeds number only the frames that they send, so their ids never bear a hole out.
-    believed_us = _LONGEST_HOLE_US if line.unnumbered_holes > 1 or not line.counted_ids else _CUTAWAY_US
-    if 0 < by_clock_us <= _LONGEST_HOLE_US:
-        played_us = round(by_clock_us)
-    elif 0 < ahead_us <= believed_us:
-        played_us = ahead_us
+    ids_deny_it = line.unnumbered_holes < 2 and 0 <= by_ids_us < run_us + GAP_US
+    clock_agrees, may_be_hole = abs(by_clock_us - ahead_us) < _SECOND_US, 0 < ahead_us <= _LONGEST_HOLE_US
+    if not clock_agrees and 0 < by_clock_us <= _LONGEST_HOLE_US:
+        line.origin_us += ahead_us - round(by_clock_us)
+    elif 0 < ahead_us <= _CUTAWAY_US or (not ids_deny_it and (clock_agrees or may_be_hole)):
         line.unnumbered_holes += 1
     else:
-        played_us = ahead_us - _size_us(line)
-    line.origin_us += ahead_us - played_us
+        line.origin_us += ahead_us - run_us
+        if clock_agrees and may_be_hole:  # The clock may be counted from the same timestamps.
+            line.believe_at_us = time_us + _LASTING_US
+
+
+def _keep_anchor(line: Any, time_us: int, period: int, clock_s: float) -> None:
+    """Set the origin at a period's first frame, and mend it if later frames show that it was wrong."""
+    played_s = clock_s - _KICK_OFFS_S[period]
+    if played_s <= -_BEFORE_KICK_OFF_S:  # The feed's clock restarts each period.
+        played_s = clock_s
+    by_clock_us = time_us - round(played_s * 1e6) if abs(played_s) < _LONGEST_PERIOD_S else line.run_us
+    if not line.anchored:
+        line.anchored, line.origin_us, line.unproven, line.period_frames = True, by_clock_us, 0, 0
+        line.believe_at_us = 0
+    elif (
+        line.period_frames < _FIRST_FRAMES and abs(played_s * 1e6 - (time_us - line.origin_us)) > _CUTAWAY_US
+    ):
+        line.origin_us = by_clock_us if abs(played_s) < _LONGEST_PERIOD_S else line.origin_us
+    elif line.believe_at_us and time_us >= line.believe_at_us:
+        line.origin_us, line.believe_at_us = line.unproven_origin_us[0], 0
+        line.unnumbered_holes += 1
 
 
 def _change_period(line: Any, period: int, ahead_us: int) -> None:

@@ -56,6 +56,7 @@ class MatchRecord:
 
     def add_frame(self, valuation: Valuation, line: bytes) -> None:
         self.statuses[valuation.status] += 1
+        self._clock.read(valuation)
         new_period = valuation.period != self._period
         if new_period:
             self._period = valuation.period

@@ -15,7 +15,6 @@ SURGE_SHOWN_S = 4.0
 TOP_PHASES_SHOWN = 8
 TOP_PHASES_KEPT = 64
 MAX_RECENT = 4096
-LONGEST_RESEND_S = 300
 SECOND_SHOWING_AFTER_S = 30.0
 """A repeat has the first one's arrival time. An old `seq` this much later is the match being sent again."""
 
@@ -107,12 +106,12 @@ class History:
     def _starts_again(self, place: _Place) -> bool:
         """Within one match, the engine announces any step back with a valuation that has no time.
 
-        Without that, the match has ended and opened again. It is the same one if it went back only a little.
+        Without that, the match has ended and opened again. It is the same one unless it is back at its start.
         """
         last, first = self._place, self._first_place
         if last is None or first is None or place >= last:
             return False
-        return place <= first or place.period < last.period or last.seconds - place.seconds > LONGEST_RESEND_S
+        return place <= first or place.period < last.period
 
     def add_phase(self, event: PhaseEvent, arrived: float) -> None:
         """Events may repeat, and old ones may come after new ones while the history is being rebuilt."""

@@ -154,6 +154,33 @@ def test_the_clock_and_momentum_on_air_are_those_of_the_clean_feed(seed):
     assert [bar[:2] for bar in ours.momentum] == [bar[:2] for bar in clean.momentum]
 
 
+def with_wild_clock(lines, clock_s, timestamp_s):
+    return [changed([line], timestamp_s, clock=json.loads(line)["clock"] + clock_s)[0] for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("clock_s", "timestamp_s"), [(600, 600), (3600, 3600), (-100, -100), (600, 0), (-100, 0)]
+)
+def test_a_wild_run_of_the_frames_own_clock_reaches_neither_the_air_nor_the_chart(clock_s, timestamp_s):
+    wild = CLOCKED[:3100] + with_wild_clock(CLOCKED[3100:3400], clock_s, timestamp_s)
+    hub = aired(wild)
+    assert views.picture("m", hub.view("m"), 0).clock == pytest.approx(3399 / 25, abs=0.05)
+    board = views.board(aired(wild + CLOCKED[3400:3600]).view("m"))
+    assert board.momentum[:2] == views.board(aired(CLOCKED[:3100]).view("m")).momentum[:2]
+    assert len(board.momentum) == 3 and max(phase.clock for phase in board.top_phases) < 145
+
+
+@pytest.mark.parametrize("timestamp_s", [600, 0], ids=["ten minutes lost", "an operator's correction"])
+def test_a_jump_of_the_clock_that_lasts_is_followed(timestamp_s):
+    hub = aired(CLOCKED[:500] + with_wild_clock(CLOCKED[500:1400], 600, timestamp_s))
+    picture = views.picture("m", hub.view("m"), 0)
+    assert (picture.clock, picture.valuation.period_s) == pytest.approx((655.96, 55.96 + timestamp_s))
+
+
+def test_a_wild_clock_on_the_first_frames_does_not_move_the_kick_off():
+    assert max(errors_s(play(with_wild_clock(CLOCKED[:3], 900, 0) + CLOCKED[3:100]).valuations[3:])) < 0.01
+
+
 def test_a_second_half_whose_timestamps_restart_goes_on_air_at_45_minutes():
     hub = aired(CLOCKLESS[:2000] + changed(CLOCKLESS[:1600], period="second_half"))
     picture = views.picture("m", hub.view("m"), 0)
