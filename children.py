@@ -1,10 +1,13 @@
 """Child processes that never outlive their parent, and ports for them."""
 
 import os
+import random
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from .errors import PitchpulseError
@@ -12,11 +15,24 @@ from .errors import PitchpulseError
 # A parent that is killed outright cannot clean up, but its end of a pipe does close. This guard waits
 # for that. Unlike Linux's parent-death signal, it works on every system and from any thread.
 _GUARD = "import os, sys; sys.stdin.read(); os.kill(int(sys.argv[1]), 9)"
+_PORTS = range(15_000, 32_000)
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """One that no other call has given, for a process that will bind it in a moment.
+
+    The system's own choice could meanwhile go to any outgoing connection, so this picks from below that
+    range.
+    """
+    for port in _untried_ports():
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise PitchpulseError("no free port was found on this machine")
+
+
+@cache
+def _untried_ports() -> Iterator[int]:
+    return iter(random.SystemRandom().sample(_PORTS, len(_PORTS)))
 
 
 def require_free_port(port: int) -> None:
