@@ -131,6 +131,8 @@ def soak(bench: Bench) -> Iterator[Figure]:
     for worker in chain.workers:
         worker.stop()
 
+    lines = (line for log in bench.scratch.glob("*.log") for line in log.read_text().splitlines(True))
+    (bench.results / "soak.log").write_text("".join(sorted(lines)))
     yield Figure("mishaps", len(mishaps), "")
     yield from _compare(bench, chain.settings, matches * frames)
     yield Figure("largest error of a clock on air at full time", clock_error_s, "s", at_most=2)

@@ -1,5 +1,6 @@
 """Where a worker carries on when it is given partitions, and with what state."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from typing import NamedTuple
@@ -41,6 +42,11 @@ async def take_over(
     topic = settings.frames_topic
     saved = await store.load(numbers, opened)
     starts, ends = await store.starts(topic, numbers), await store.ends(topic, numbers)
+    if any(checkpoint.offset > ends[number] for number, (checkpoint, _) in saved.items()):
+        # That would mean valuing a partition again from its start, so a broker that has only just come back
+        # gets time to learn where its log ends.
+        await asyncio.sleep(1)
+        ends = await store.ends(topic, numbers)
     last_valued = await store.frames(
         {
             n: range(at.offset - 1, at.offset)
