@@ -1,7 +1,7 @@
 """A Faust transport that hands an agent each fetch as one event.
 
 Every private name of Faust, and of aiokafka's producer, that pitchpulse uses is in this module, and
-tests/test_faust_driver.py fails if an upgrade moves one.
+tests/stream/worker/test_faust_driver.py fails if an upgrade moves one.
 
 Stock Faust makes four tasks a message, runs its consumer on a second thread, commits what an agent
 has merely seen, and on a rebalance rewinds to those commits. Here the consumer shares the agent's

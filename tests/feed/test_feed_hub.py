@@ -2,18 +2,13 @@
 
 import msgspec
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from support.on_air import FIRST_SEQ, SHOT, frame, marker, phase_end, phase_event, valuation
 
 from pitchpulse.analysis import colours
-from pitchpulse.analysis.momentum import Bar, Momentum
-from pitchpulse.errors import PitchpulseError
-from pitchpulse.feed.skew import Skew
 from pitchpulse.feed.state import views
 from pitchpulse.feed.state.hub import MAX_MATCHES, REMEMBERED_S, Hub
 from pitchpulse.feed.state.match import MAX_MOMENTS, MAX_RUNS, MAX_WAITING_FRAMES
-from pitchpulse.feed.state.settings import MAX_DELAY_S, MAX_OUTPUTS, Change, SettingsStore
+from pitchpulse.feed.state.settings import MAX_DELAY_S, Change
 from pitchpulse.stream import Engine
 from pitchpulse.tracking.examples import hawkeye_lines
 
@@ -343,86 +338,6 @@ def test_no_message_breaks_the_hub(victim):
             take(bench.hub, bad if n == victim else message, bench.time)
         bench.wait(1)
         assert bench.row()["match"] == views.summary("m", bench.hub.view("m"))["id"] == "m"
-
-
-def test_settings_outlive_the_process(tmp_path):
-    store = SettingsStore(tmp_path / "new" / "state.json")
-    store.change("a/b", "stadium", Change(hidden=True, swapped=True, delay_s=1, nudge_s=0.04))
-    store.save()
-    again = SettingsStore(tmp_path / "new" / "state.json")
-    assert (again.settings("a/b"), again.view_key) == (store.settings("a/b"), store.view_key)
-    assert (again.settings("a/b").delay_s("stadium"), again.settings("a/b").delay_s("main")) == (1.04, 0)
-
-
-def test_the_first_version_of_the_settings_file_opens(tmp_path):
-    stored = '{"version": 1, "view_key": "k", "matches": {"m": {"hidden": true, "delays": {"main": 2.5}}}}'
-    (tmp_path / "state.json").write_text(stored)
-    assert SettingsStore(tmp_path / "state.json").settings("m").delay_s("any") == 2.5
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [("notes", "does not hold"), ('{"version": 1}', "does not hold"), ('{"version": 2}', "later")],
-)
-def test_a_file_that_is_not_ours_is_left_alone(tmp_path, content, cause):
-    (tmp_path / "state.json").write_text(content)
-    with pytest.raises(PitchpulseError, match=cause):
-        SettingsStore(tmp_path / "state.json")
-    assert (tmp_path / "state.json").read_text() == content
-
-
-def test_delays_and_outputs_have_limits():
-    store = SettingsStore()
-    assert store.change("m", "main", Change(nudge_s=-1)).delays == {"main": 0}
-    assert store.change("m", "main", Change(delay_s=MAX_DELAY_S, nudge_s=1)).delays == {"main": MAX_DELAY_S}
-    for n in range(MAX_OUTPUTS - 1):
-        store.change("m", f"o{n}", Change(delay_s=1))
-    with pytest.raises(PitchpulseError, match="outputs at most"):
-        store.change("m", "another", Change(delay_s=1))
-
-
-def test_skew_is_learned_but_a_stall_is_not_taken_for_it():
-    skew = Skew()
-    for second in range(100, 104):
-        skew.sample(b"behind", second - 7, second)
-        skew.sample(b"right", second - 0.01, second)
-    skew.sample(b"right", 104, 124)
-    skew.sample(b"first heard after the stall", 104, 124)
-    assert skew.local(b"behind", 110, 124) == 117
-    assert skew.local(b"right", 104, 124) == skew.local(b"first heard after the stall", 104, 124) == 104
-
-
-def test_momentum_compares_each_sides_best_moment():
-    momentum = Momentum()
-    for moment in [
-        ("second_half", 2710, "home", 0.25),
-        ("first_half", 2710, "home", 0.5),
-        ("first_half", 2720, "home", 0.2),
-        ("first_half", 2730, "away", 0.75),
-        ("first_half", 1e9, "away", 0.75),
-    ]:
-        momentum.add(*moment)
-    assert momentum.bars() == [Bar("first_half", 45, 0.5, 0.75), Bar("second_half", 45, 0.25, 0)]
-    assert momentum.bars()[0].net == -0.25
-
-
-COLOURS = st.none() | st.text(max_size=8) | st.binary(min_size=3, max_size=3).map(lambda rgb: f"#{rgb.hex()}")
-
-
-@settings(max_examples=300, deadline=None, derandomize=True)
-@given(COLOURS, COLOURS)
-def test_any_two_kits_are_legible_and_distinct(home, away):
-    pair = colours.kits(home, away)
-    for kit in pair:
-        assert colours.contrast(colours.parse(kit.colour), colours.parse(colours.PANEL)) > 3.4
-        assert colours.contrast(colours.parse(kit.colour), colours.parse(kit.ink)) > 3.4
-    assert colours.distance(*(colours.parse(kit.colour) for kit in pair)) > 0.15
-
-
-def test_good_kits_are_kept_and_the_away_side_changes_in_a_clash():
-    assert [kit.colour for kit in colours.kits("#E4070C", "fff")] == ["#e4070c", "#ffffff"]
-    assert [kit.colour for kit in colours.kits("#e4070c", "#dd1111")] == ["#e4070c", "#f4f6fa"]
-    assert colours.kits(None, colours.HOME)[1].colour == colours.HOME
 
 
 def test_ended_matches_make_room_at_once_and_a_match_that_is_kept_out_is_logged(bench, caplog):
