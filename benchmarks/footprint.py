@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from ..stream.replay.outgoing import outgoing_marker
+from ..stream.replay.outgoing import match_end
 from ..tracking.examples import FULL_MATCH_FRAMES, match_lines, write_matches
 from .harness import PITCHPULSE, Bench, Figure, Section, cpu_s, memory_mb, wait_for
 from .load import FPS, Matches, counting, fill
@@ -20,7 +20,7 @@ def memory(bench: Bench) -> Iterator[Figure]:
         for number in range(1, 11):
             match = f"full-{number}"
             fill(settings, ((match, line) for line in match_lines(frames, match)))
-            fill(settings, [(match, outgoing_marker(0, "match_end", match, None).value)])
+            fill(settings, [(match, match_end(0, match, None).value)])
             wait_for(lambda valued=number * frames: count() >= valued, worker)
             after_mb.append(memory_mb(worker))
     for number in (1, 5, 10):

@@ -20,7 +20,7 @@ from kafka.structs import TopicPartition
 
 from ..children import Child, free_port
 from ..errors import PitchpulseError
-from ..schema.topics import PHASES, VALUATIONS
+from ..schema.topics import OUTPUT_TOPICS, VALUATIONS
 from ..stream.kafka.settings import KafkaSettings
 from ..tracking.examples import FULL_MATCH_FRAMES, match_lines, with_clock_faults, without_clock
 from .harness import PITCHPULSE, Bench, Figure, Section, memory_mb, wait_for
@@ -163,8 +163,13 @@ def _compare(bench: Bench, settings: KafkaSettings, frames: int) -> Iterator[Fig
                 seen.add((frame.match["id"], frame.frame_id))
     yield Figure("frames played", frames, "")
     yield Figure("frames that did not reach Kafka", frames - len(seen), "", at_most=0)
-    files = {topic.name: bench.scratch / f"{topic.name}.jsonl" for topic in (VALUATIONS, PHASES)}
-    time_command(bench, "value", archive, "-o", files[VALUATIONS.name], "--phases", files[PHASES.name])
+    files = {topic.name: bench.scratch / f"{topic.name}.jsonl" for topic in OUTPUT_TOPICS}
+    options = [
+        part
+        for name, path in files.items()
+        for part in ("-o" if name == VALUATIONS.name else f"--{name}", path)
+    ]
+    time_command(bench, "value", archive, *options)
     for name, path in files.items():
         (ours, repeats), (wanted, _) = _digests(_read(settings, settings.topic(name))), _digests(_lines(path))
         differing = sum(ours.get(match) != digest for match, digest in wanted.items())

@@ -61,7 +61,7 @@ def simulate(
     goal, saved, blocked, _ = taken.shares()
     rates = [
         ("goals", goal, "a tenth"),
-        ("on target", goal + saved, "a third"),
+        ("on target", goal + saved, "36%"),
         ("blocked", blocked, "a quarter"),
         ("goals, of those on target", goal / (goal + saved or 1), "30%"),
     ]
@@ -84,12 +84,17 @@ def train(
     shots: Annotated[
         int | None, typer.Option("--shots", "-n", min=1000, max=MAX_SHOTS, help="Training shots to simulate.")
     ] = None,
+    actions: Annotated[
+        Path | None, typer.Option(help="A Parquet table of real actions, to fit the simulator and xG to.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Train a football shot model, or the paper's 8-64-32-2 attacker (with DATA or --game robot)."""
     require_training_extra()
     if data and shots:
         raise PitchpulseError("give DATA or --shots, not both")
+    if actions and (data or game == "robot"):
+        raise PitchpulseError("--actions is for the football model, not for the paper's attacker")
     if output.suffix == ".onnx" or output.is_file():
         raise PitchpulseError(
             f"--output is a folder, as a shot model may be several files: {output} will not do"
@@ -99,27 +104,32 @@ def train(
 
     from ..files import whole_file
     from ..models.shot_network import network_path
+    from ..training.data.actions import read_actions
     from ..training.shots import datasets, experiment, football
     from ..training.shots.games import ROBOT
+    from ..training.shots.real_shots import RealShots
 
     name, taken = datasets.read_shots(data) if data else (game or "football", None)
     if game and game != name:
         raise PitchpulseError(f"{data} holds shots of the {name} game, not the {game} game")
+    real = RealShots(read_actions(actions)) if actions else None
     output.mkdir(parents=True, exist_ok=True)
     if not taken and name == "robot":
         taken = datasets.paper_shots(
             ROBOT, None, shots or experiment.TRAINING_SHOTS, np.random.default_rng(seed)
         )
     if taken:
-        files = {experiment.attacker_role(name): experiment.train_attacker(name, taken, seed)}
+        path = network_path(output, experiment.attacker_role(name))
+        files = {path.name: experiment.train_attacker(name, taken, seed)}
     else:
-        files = football.train_football(shots or football.TRAINING_SHOTS, seed, _tell)
-    for role, content in files.items():
-        with whole_file(network_path(output, role)) as scratch:
+        files = football.train_football(shots or football.TRAINING_SHOTS, seed, real, _tell)
+    for file, content in files.items():
+        with whole_file(output / file) as scratch:
             scratch.write_bytes(content)
-        print(f"wrote {network_path(output, role)}")
+        print(f"wrote {output / file}")
     if not taken:
-        for check, figure in football.fidelity(output, seed).items():
+        figures = football.fidelity(output, seed) | (football.realism(output, real, seed) if real else {})
+        for check, figure in figures.items():
             print(f"  {check:<58}{figure:.3f}")
 
 
@@ -170,12 +180,12 @@ def table(
 def score(
     file: Annotated[
         Path,
-        typer.Argument(help="CSV with ball_x, ball_y, keeper_x, keeper_y, target_y and target_z, in metres."),
+        typer.Argument(help="CSV with ball_x, ball_y, keeper_x and keeper_y, in metres."),
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The same CSV with beats_keeper and goal.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The same CSV with the scores.")],
     model: Annotated[Path | None, typer.Option(help="A folder from `shots train`.")] = None,
 ) -> None:
-    """Add the chance of beating the keeper, and of a goal, to each shot of a CSV file."""
+    """Add xg to each shot of a CSV file and, given its target, the chance of beating the keeper."""
     from ..models.shot import ShotModel
     from ..models.shot_csv import score_csv
 

@@ -14,6 +14,7 @@ from ..errors import PitchpulseError
 from ..schema.outcomes import OUTCOME_NAMES, Zones
 
 if TYPE_CHECKING:
+    from ..training.data.dataset import Dataset
     from ..training.evaluation.scores import Row
     from ..training.value.default import DefaultSettings
     from ..training.value.learner import Learner
@@ -40,17 +41,20 @@ Outcomes = Annotated[
     ),
 ]
 Shots = Annotated[
-    Path | None, typer.Option(help="A CSV file of shot times, to learn threat from match files.")
+    Path | None, typer.Option(help="A CSV file of shot times, for match files that have no official ones.")
 ]
 FinalM = Annotated[float, typer.Option(help="Depth of the final25 zone, in metres.")]
 GoalM = Annotated[float, typer.Option(help="Radius of the goal18 zone, in metres.")]
 Batches = Annotated[
     int | None,
     typer.Option(
-        min=1, max=1_000_000, help="How long to train.", show_default="1000; for paper, at most 300"
+        min=1, max=1_000_000, help="How long to train.", show_default="1000; for paper, at most 1500"
     ),
 ]
 EarlyStopping = Annotated[bool, typer.Option(help="For paper: choose the batches by leaving each match out.")]
+From = Annotated[
+    str | None, typer.Option("--from", help="A model to fine-tune: default, or an .onnx file of `train`.")
+]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same model.")]
 
 
@@ -61,6 +65,11 @@ def train(
     network: Annotated[Network, typer.Option(help="Ours, or Dick and Brefeld's.")] = Network.default,
     outcomes: Outcomes = None,
     shots: Shots = None,
+    base: From = None,
+    actions: Annotated[
+        Path | None,
+        typer.Option(help="A Parquet table of real actions, for the rates of set pieces and goals."),
+    ] = None,
     final_m: FinalM = 25,
     goal_m: GoalM = 18,
     positions_only: Annotated[bool, typer.Option("--positions-only", help="Ignore velocities.")] = False,
@@ -74,7 +83,7 @@ def train(
 
     if output.suffix.lower() != ".onnx":
         raise PitchpulseError(f"the model's name must end in .onnx, and {output} does not")
-    _keep_inputs([output], [*data, shots])
+    _keep_inputs([output], [*data, shots, actions, base])
     zones = _zones(final_m, goal_m)
     require_training_extra()
     with whole_file(output) as scratch:
@@ -82,15 +91,34 @@ def train(
 
         dataset, sources = read_sources(data, zones, shots, _tell)
 
+        from ..models.value import ValueModel, load_model
+        from ..training.data.actions import read_actions
+        from ..training.evaluation.procedure import held_out_scores
         from ..training.value.learner import Learner, choose_outcomes
+        from ..training.value.rates import fit_rates
 
-        chosen = choose_outcomes(dataset, _names(outcomes))
+        start, rates = (
+            load_model(base) if base else None,
+            fit_rates(read_actions(actions)) if actions else None,
+        )
+        chosen = choose_outcomes(dataset, _names(outcomes), start, paper=network is Network.paper)
         if network is Network.paper:
             dataset = dataset.in_parts(at_least=2)
         settings = _settings(network, positions_only, batches, early_stopping, seed)
-        learner = Learner(dataset, chosen, settings, zones, sources)
+        learner = Learner(dataset, chosen, settings, zones, sources, start, rates)
         with _progress(learner, each_left_out=False):
-            scratch.write_bytes(learner.fit()[1])
+            content = learner.fit()[1]
+            learned = int(ValueModel(content, learner.name).metadata.settings["batches_learned"])
+            try:
+                held, scores = held_out_scores(learner, learned)
+            except PitchpulseError as error:
+                held, scores = [], []
+                _tell(f"there is no held-out score: {error}")
+        scratch.write_bytes(content)
+    if scores:
+        print(f"Trained once more without {', '.join(held)}, and scored there:")
+        _print_summary(scores)
+        print()
     print(f"wrote {output}, a model of {', '.join(chosen)}")
 
 
@@ -114,6 +142,7 @@ def evaluate(
     ] = None,
     outcomes: Outcomes = None,
     shots: Shots = None,
+    base: From = None,
     final_m: FinalM = 25,
     goal_m: GoalM = 18,
     positions: Annotated[bool, typer.Option(help="Also train each network on positions only.")] = True,
@@ -129,18 +158,33 @@ def evaluate(
     from ..models.value import load_model
     from ..training.data.sources import read_sources
     from ..training.evaluation import procedure
-    from ..training.value.learner import choose_outcomes
+    from ..training.value.learner import GOAL, Learner, choose_outcomes
 
     _keep_inputs([output / name for name in procedure.FILES], [*data, shots])
     models = [load_model(spec) for spec in model or []]
     dataset, _ = read_sources(data, zones, shots, _tell)
-    networks = [
-        _settings(kind, positions_only, batches, early_stopping, seed)
-        for kind in dict.fromkeys(network or ([] if models else [Network.default]))
-        for positions_only in (False, True)[: 1 + positions]
-    ]
-    chosen, watch = choose_outcomes(dataset, _names(outcomes)), partial(_progress, each_left_out=True)
-    _print_summary(procedure.evaluate(dataset, chosen, zones, models, networks, output, _tell, watch))
+    start = load_model(base) if base else None
+    # A model that is only scored can be checked on travelling balls and defenders without labels.
+    scored_only = models[0] if models and not (network or start) else None
+    chosen = choose_outcomes(dataset, _names(outcomes), start or scored_only)
+
+    def learners(parts: "Dataset") -> list[Learner]:
+        return [
+            Learner(
+                parts,
+                tuple(name for name in chosen if name != GOAL or kind is not Network.paper),
+                _settings(kind, positions_only, batches, early_stopping, seed),
+                zones,
+                base=start,
+            )
+            for kind in dict.fromkeys(network or ([] if models and not start else [Network.default]))
+            for positions_only in (False, True)[: 1 + positions]
+        ]
+
+    watch = partial(_progress, each_left_out=True)
+    tables = procedure.evaluate(dataset, chosen, zones, models, learners, output, _tell, watch)
+    _print_summary(tables["summary"])
+    _print_sense(tables, chosen[0])
     print(f"wrote tables and plots to {output}")
 
 
@@ -222,3 +266,16 @@ def _print_summary(rows: list["Row"]) -> None:
                 f"  {row['model']:<19} {auc:<13}"
                 + "".join(f"{cell(row[key]):>9}" for key in columns.values())
             )
+
+
+def _print_sense(tables: dict[str, list["Row"]], outcome: str) -> None:
+    if flights := [row for row in tables["flight"] if row["outcome"] == outcome]:
+        print(f"\n{f'{outcome} of a travelling ball':<36}{'states':>8}{'mean':>8}{'at the next touch':>19}")
+    for row in flights:
+        band = f"{row['from']:.2f} to {row['to']:.2f}"
+        means = f"{row['predicted']:>8.3f}{row['at_next_touch']:>19.3f}"
+        print(f"  {row['model']:<19} {band:<14}{row['states']:>8,}{means}")
+    if attacks := [row for row in tables["defenders"] if row["outcome"] == outcome]:
+        print(f"\nAttacks in which a defender fewer lowers {outcome} by over half a point")
+    for row in attacks:
+        print(f"  {row['model']:<19} {row['data']:<14}{row['lowered']:>8.1%} of {row['attacks']:,}")

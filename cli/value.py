@@ -19,8 +19,13 @@ _PROBLEMS_SHOWN = 100
 @app.command()
 def value(
     file: Annotated[str, typer.Argument(help="A match file, or `sample`.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="Valuations: .jsonl, .csv or .parquet.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Valuations: .jsonl, .csv or .parquet.")
+    ] = None,
     phases: Annotated[Path | None, typer.Option(help="Phase events: .jsonl, .csv, .parquet or .xml.")] = None,
+    events: Annotated[
+        Path | None, typer.Option(help="Passes, shots, goals and more: .jsonl, .csv or .parquet.")
+    ] = None,
     model: Annotated[
         str, typer.Option(envvar="PITCHPULSE_MODEL", help="default, paper or an .onnx file.")
     ] = "default",
@@ -34,17 +39,21 @@ def value(
     import gc
     from contextlib import nullcontext
 
-    from ..exports.tables import phase_writer, valuation_writer
+    from ..exports.tables import event_writer, phase_writer, valuation_writer
     from ..tracking.archive import source_path
     from ..tracking.batches import read_ahead
 
-    paths = [path.resolve() for path in (source_path(file), output, phases) if path]
+    paths = [path.resolve() for path in (source_path(file), output, phases, events) if path]
+    if len(paths) == 1:
+        raise PitchpulseError("name a file to write, with --output, --phases or --events")
     if len(set(paths)) < len(paths):
-        raise PitchpulseError("the match file, --output and --phases must be different files")
-    if video_offset and not phases:
-        raise PitchpulseError("--video-offset applies to the phases: give --phases too")
-    valuations_out = valuation_writer(output)
-    phases_out = phase_writer(phases, parse_video_offsets(video_offset)) if phases else nullcontext()
+        raise PitchpulseError("the match file and each output must be different files")
+    if video_offset and not (phases or (events and events.suffix.lower() != ".jsonl")):
+        raise PitchpulseError("--video-offset applies to phases, or a table of events: give --phases too")
+    offsets = parse_video_offsets(video_offset)
+    valuations_out = valuation_writer(output) if output else nullcontext()
+    phases_out = phase_writer(phases, offsets) if phases else nullcontext()
+    events_out = event_writer(events, offsets) if events else nullcontext()
 
     gc.disable()  # Nothing here makes cycles, so a collection would find nothing.
     batches = read_ahead(file, fps)
@@ -63,9 +72,12 @@ def value(
 
     causes: Counter[str] = Counter()
     statuses: Counter[str] = Counter()
-    with valuations_out as write_valuations, phases_out as write_phases:
+    with valuations_out as write_valuations, phases_out as write_phases, events_out as write_events:
         for _, results in value_batches(file, batches, engine, tell):
-            write_valuations(results.valuations)
+            if write_valuations:
+                write_valuations(results.valuations)
+            if write_events:
+                write_events(results.events, results.valuations)
             if write_phases:
                 write_phases(results.phases, results.valuations)
             statuses.update([valuation.status for valuation in results.valuations])

@@ -141,7 +141,8 @@ class Screen:
             self.say(f"{_clock(latest)} {self._state(latest)}{values}  {self._board.latency()}")
 
     def _state(self, valuation: Valuation) -> str:
-        return self._board.teams[valuation.team] if valuation.team else valuation.status.replace("_", " ")
+        words = self._board.teams[valuation.team] if valuation.team else valuation.status.replace("_", " ")
+        return f"{words}: {valuation.restart.replace('_', ' ')}" if valuation.restart else words
 
     def _phase_cells(self, event: PhaseEvent) -> tuple[str, ...]:
         peak, delta = headline(event.peak) or 0, headline(event.delta) or 0
@@ -168,7 +169,7 @@ class Screen:
             value, delta = getattr(latest, name), getattr(latest.delta, name, None)
             filled = round((value or 0) * bar_width)
             bar = Text.assemble(("━" * filled, colour), ("─" * (bar_width - filled), "bright_black"))
-            numbers = ("-", "") if value is None else (f"{value:.1%}", f"{delta:+.1%}")
+            numbers = ("-" if value is None else f"{value:.1%}", "" if delta is None else f"{delta:+.1%}")
             values.add_row(name, *numbers, bar, Text(meaning, "dim"))
 
         trail = Text(no_wrap=True)
@@ -185,13 +186,13 @@ class Screen:
 
         heading = Text.assemble((f"{_clock(latest)}  ", "bold"), (self._state(latest), f"bold {colour}"))
         if latest.shot:
-            heading.append(f"  in range: the best shot scores {latest.shot.chance:.0%}")
+            heading.append(f"  in range: xG {latest.shot.xg or 0:.2f}")
         return Panel(
             Group(heading, values, "", trail, "", phases),
             title=Text(f"{board.teams['home']} v {board.teams['away']}"),
             subtitle=Text(f"{board.valued:,} frames {self._route}, {board.latency()}"),
             width=width,
-            height=17,
+            height=14 + len(_OUTCOMES),
         )
 
 

@@ -13,14 +13,11 @@ from numpy.typing import NDArray
 
 from ..compiled import Record, kernel
 from ..errors import PitchpulseError
-from ..schema.pitch import GOAL_LINE_X
+from ..schema.pitch import GOAL_HEIGHT_M, GOAL_LINE_X, GOAL_WIDTH_M, PENALTY_SPOT_X
+from ..schema.play import PENALTY
 from ..tracking.states import DEFENCE, MAX_PLAYERS, NOBODY, States
 from .features import UNITLESS, Feature, Layout, features_of, record_of
 
-GOAL_WIDTH_M = 7.32
-GOAL_HEIGHT_M = 2.44
-BALL_RADIUS_M = 0.11
-PENALTY_SPOT_X = GOAL_LINE_X - 11.0
 MAX_CELLS = 1024
 
 _AT_KEEPER = (
@@ -68,6 +65,7 @@ _LAST_X = GOAL_LINE_X - 0.05
 _SIDE_RAY_RAD = 0.12
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 class Situations(NamedTuple):
@@ -79,7 +77,7 @@ class Situations(NamedTuple):
     """(n, 2)"""
     defenders: Floats
     """(n, any, 2): outfield players. NaN marks an empty place."""
-    penalty: NDArray[np.bool_]
+    penalty: Flags
     """(n,)"""
 
     def take(self, rows: NDArray[np.intp] | slice) -> "Situations":
@@ -115,7 +113,7 @@ def read_states(states: States) -> Situations:
 
 
 @kernel()
-def _read_states(states: States) -> tuple[Floats, Floats, Floats, NDArray[np.bool_]]:
+def _read_states(states: States) -> tuple[Floats, Floats, Floats, Flags]:
     n = len(states)
     balls, keepers = np.empty((n, 2)), np.empty((n, 2))
     defenders = np.full((n, MAX_PLAYERS, 2), np.nan)
@@ -139,7 +137,7 @@ def _read_states(states: States) -> tuple[Floats, Floats, Floats, NDArray[np.boo
                 )
                 nearest_m = min(nearest_m, _length(defenders[i, row, 0] - x, defenders[i, row, 1] - y))
         # The laws ask for 9.15 m and a keeper on the line. The slack is for tracking error.
-        penalty[i] = (
+        penalty[i] = state.restart == PENALTY or (
             _length(x - PENALTY_SPOT_X, y) < 0.75
             and _length(state.ball.vx, state.ball.vy) < 1.0
             and _length(keepers[i, 0] - GOAL_LINE_X, keepers[i, 1]) < 1.5
@@ -201,7 +199,7 @@ def encode_targets(
     ball: Floats,
     keepers: Floats,
     defenders: Floats,
-    penalty: NDArray[np.bool_],
+    penalty: Flags,
     target_y: Floats,
     target_z: Floats,
 ) -> NDArray[np.float32]:

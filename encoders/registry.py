@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..tracking.states import States
-from . import pitch, situation
+from . import pitch, situation, situation_features
 from .features import Feature
 
 
@@ -25,9 +25,15 @@ class Encoder(NamedTuple):
 ENCODERS = {
     encoder.name: encoder
     for encoder in (
-        Encoder("situation/1", "situation", situation.FEATURES, situation.encode),
-        Encoder(
-            "situation-positions/1", "situation", situation.FEATURES, partial(situation.encode, motion=0.0)
+        *(
+            Encoder(
+                f"situation{kind}/{version}",
+                "situation",
+                situation_features.FEATURES[:width],
+                partial(situation.encode, motion=motion, width=width),
+            )
+            for version, width in ((1, len(situation_features.FEATURES)), (2, situation.WIDTH))
+            for kind, motion in (("", 1.0), ("-positions", 0.0))
         ),
         Encoder("pitch/1", "pitch", pitch.CHANNELS, partial(pitch.raster, channels=len(pitch.CHANNELS))),
         Encoder(

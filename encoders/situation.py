@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..compiled import Record, kernel
 from ..schema.pitch import GOAL_LINE_X, STANDARD_PITCH_M
 from ..tracking.states import ATTACK, DEFENCE, MAX_PLAYERS, States
-from .situation_features import CELLS_X, CELLS_Y, FEATURES, LOOK_AHEAD_S, PROBES, SITUATION
+from .situation_features import CELLS_X, CELLS_Y, LOOK_AHEAD_S, PROBES, SITUATION, first_column
 
 PATH_S, OUT_S = 1.2, 0.45
 """How far ahead a ball's path is drawn, and how far ahead it is seen to go out."""
@@ -23,7 +23,7 @@ LOOSE_FROM_M, LOOSE_AT_M = 4.0, 13.0
 """A ball begins to be loose, and is wholly so, with the attackers this far from its path."""
 SHOT_SPEED = 10.0
 TOUCH_LINE_Y = STANDARD_PITCH_M[1] / 2
-WIDTH = len(FEATURES)
+WIDTH = first_column("race")
 
 Team = NDArray[np.void]
 """A side's players as _NEARBY: their places from the ball, and their velocities."""
@@ -32,9 +32,9 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "ar
 _kernel = njit(**_OPTIONS)
 
 
-def encode(states: States, motion: float = 1.0) -> NDArray[np.float32]:
-    """(n, WIDTH), with velocities times `motion`. Providers disagree too much on height to use it."""
-    return _encode(states, motion)
+def encode(states: States, motion: float = 1.0, width: int = WIDTH) -> NDArray[np.float32]:
+    """(n, width), with velocities times `motion`. Version 1 is wider, by its measures of a loose ball."""
+    return _encode(states, motion, width)
 
 
 @_kernel
@@ -51,8 +51,8 @@ def _rise(excess: float) -> float:
 
 
 @kernel(**_OPTIONS)
-def _encode(states: States, motion: float) -> NDArray[np.float32]:
-    situations = np.empty((len(states), WIDTH), np.float32)
+def _encode(states: States, motion: float, width: int) -> NDArray[np.float32]:
+    situations = np.empty((len(states), width), np.float32)
     scratch = np.empty(1, SITUATION)
     out, numbers = scratch[0], scratch.view(np.float64)
     around = np.empty((2, MAX_PLAYERS), _NEARBY)  # Without the defending keeper.
@@ -72,8 +72,9 @@ def _encode(states: States, motion: float) -> NDArray[np.float32]:
             sizes[side] = size
         numbers[:] = 0
         _situation(x, y, around[ATTACK, : sizes[ATTACK]], around[DEFENCE, : sizes[DEFENCE]], out)
-        _race(state, motion, out.race)
-        for column in range(WIDTH):
+        if width > WIDTH:
+            _race(state, motion, out.race)
+        for column in range(width):
             situations[index, column] = numbers[column]
     return situations
 

@@ -1,4 +1,4 @@
-"""The name and unit of each number in `situation/1`, in the order in which the model takes them.
+"""The name and unit of each number of the `situation` encoders, in the order in which the model takes them.
 
 Counts of players are soft, so they need not be whole. "Outside" is towards the ball's own touchline.
 """
@@ -86,7 +86,7 @@ _LAYOUT: Layout = {
     },
     "attack_raster": _RASTER,
     "defence_raster": _RASTER,
-    # Each is multiplied by `loose`. The distances are from the ball's path.
+    # In version 1 alone. Each is multiplied by `loose`. The distances are from the ball's path.
     "race": {
         "loose": UNITLESS,
         "attack_distance": "log m",

@@ -1,22 +1,23 @@
-"""Valuations and phase events as flat Arrow columns, written as CSV or Parquet. See docs/exports.md."""
+"""The engine's messages as flat Arrow columns, written as CSV or Parquet. See docs/exports.md."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import pyarrow as pa
 from msgspec import Struct, json, structs
 
 from ..formulas import as_text
-from ..schema.outcomes import OUTCOME_NAMES
+from ..schema.events import Event
+from ..schema.outcomes import FIRST_OUTCOMES, LATER_OUTCOMES, OUTCOME_NAMES
 from ..schema.outputs import PhaseEvent, Valuation, Values
 from ..schema.shot import Shot
 
 FORMAT_VERSION = "1"
 ROW_GROUP_ROWS = 32_768
 TEXT, WHOLE, REAL = pa.string(), pa.int64(), pa.float64()
-FROM_USERS = ("match", "run", "carrier", "model")
+FROM_USERS = ("match", "run", "carrier", "model", "player", "receiver")
 
 Columns = dict[str, Sequence[Any]]
 
@@ -25,8 +26,8 @@ def _reals(*names: str) -> list[tuple[str, pa.DataType]]:
     return [(name, REAL) for name in names]
 
 
-def _outcomes(prefix: str) -> list[str]:
-    return [prefix + outcome for outcome in OUTCOME_NAMES]
+def _outcomes(outcomes: Sequence[str], *prefixes: str) -> list[tuple[str, pa.DataType]]:
+    return [(prefix + outcome, REAL) for prefix in prefixes for outcome in outcomes]
 
 
 SHOT_PAIRS = {"target": "yz", "ball": "xy", "keeper": "xy", "keeper_best": "xy"}
@@ -35,10 +36,13 @@ VALUATIONS = pa.schema(
         *(("match", TEXT), ("run", TEXT), ("seq", WHOLE), ("frame_id", WHOLE), ("period", TEXT)),
         *(("timestamp", TEXT), ("clock", REAL), ("status", TEXT), ("model", TEXT), ("team", TEXT)),
         *(("phase", WHOLE), ("ball_x", REAL), ("ball_y", REAL), ("carrier", TEXT), ("direction", WHOLE)),
-        *_reals(*OUTCOME_NAMES, *_outcomes("delta_"), "swing", "shot_chance", "shot_keeper_saving"),
+        *_outcomes(FIRST_OUTCOMES, "", "delta_"),
+        *_reals("swing", "shot_chance", "shot_keeper_saving"),
         *_reals(*(f"shot_{name}_{axis}" for name, axes in SHOT_PAIRS.items() for axis in axes)),
         *(("shot_rows", WHOLE), ("shot_columns", WHOLE), ("shot_chances", pa.list_(REAL))),
         *_reals("period_s", "phase_s"),
+        *(("ball_state", TEXT), ("restart", TEXT), ("shot_xg", REAL)),
+        *_outcomes(LATER_OUTCOMES, "", "delta_"),
     ]
 )
 PHASE_VALUES = {"values": "", "start": "start_", "peak": "peak_", "end": "end_", "delta": "delta_"}
@@ -47,10 +51,26 @@ PHASES = pa.schema(
         *(("event", TEXT), ("match", TEXT), ("run", TEXT), ("seq", WHOLE), ("phase", WHOLE), ("team", TEXT)),
         *(("frame_id", WHOLE), ("period", TEXT), ("timestamp", TEXT), ("clock", REAL), ("model", TEXT)),
         *(("zone", TEXT), ("swing", REAL), ("duration_s", REAL), ("zones", TEXT), ("reason", TEXT)),
-        *_reals(*(name for prefix in PHASE_VALUES.values() for name in _outcomes(prefix))),
+        *_outcomes(FIRST_OUTCOMES, *PHASE_VALUES.values()),
         *_reals("video_start_s", "video_s", "period_s"),
+        ("started_by", TEXT),
+        *_outcomes(LATER_OUTCOMES, *PHASE_VALUES.values()),
     ]
 )
+EVENTS = pa.schema(
+    [
+        *(("event", TEXT), ("match", TEXT), ("run", TEXT), ("seq", WHOLE), ("phase", WHOLE), ("team", TEXT)),
+        *(("player", TEXT), ("frame_id", WHOLE), ("period", TEXT), ("timestamp", TEXT)),
+        *_reals("clock", "period_s", "video_s"),
+        *(("source", TEXT), ("replaces", WHOLE), ("kind", TEXT), ("receiver", TEXT), ("after", TEXT)),
+        *((name, pa.bool_()) for name in ("complete", "head", "on_target", "confirmed", "own_goal")),
+        *_reals("start_x", "start_y", "end_x", "end_y", "duration_s", "chance", "xg", "speed"),
+        *(("score_home", WHOLE), ("score_away", WHOLE)),
+        *(field for field in VALUATIONS if field.name.startswith("shot_")),
+        *(column for outcome in OUTCOME_NAMES for column in _outcomes([outcome], "delta_", "lost_")),
+    ]
+)
+_EVENT_FIELDS = {"event", *(name for kind in get_args(Event) for name in kind.__struct_fields__)}
 
 _NO_PAIR = (None, None)
 _NO_VALUES = Values()
@@ -58,7 +78,7 @@ _NO_VALUES = Values()
 
 def valuation_columns(valuations: Sequence[Valuation]) -> Columns:
     columns = _transposed(valuations)
-    columns["ball_x"], columns["ball_y"] = zip(*[ball or _NO_PAIR for ball in columns["ball"]], strict=True)
+    _split(columns, "ball", "xy")
     _spread(columns, "delta", "delta_")
     return columns
 
@@ -69,6 +89,20 @@ def phase_columns(events: Sequence[PhaseEvent]) -> Columns:
         _spread(columns, field, prefix)
     columns["zones"] = [None if zones is None else " ".join(zones) for zones in columns["zones"]]
     return columns
+
+
+def event_columns(events: Sequence[Event]) -> Columns:
+    columns: Columns = {name: [getattr(event, name, None) for event in events] for name in _EVENT_FIELDS}
+    for field, parts in (("start", "xy"), ("end", "xy"), ("score", ("home", "away"))):
+        _split(columns, field, parts)
+    for field in ("delta", "lost"):
+        _spread(columns, field, f"{field}_")
+    return columns
+
+
+def _split(columns: Columns, field: str, parts: Sequence[str]) -> None:
+    halves = zip(*[pair or _NO_PAIR for pair in columns[field]], strict=True)
+    columns.update(zip((f"{field}_{part}" for part in parts), halves, strict=True))
 
 
 def _transposed(messages: Sequence[Struct]) -> Columns:
@@ -89,9 +123,7 @@ def _shot_arrays(shots: Sequence[Shot | None], schema: pa.Schema) -> dict[str, p
         return {field.name: pa.nulls(len(shots), field.type) for field in fields}
     columns = _transposed(list(distinct.values()))
     for name, axes in SHOT_PAIRS.items():
-        columns.update(
-            zip((f"{name}_{axis}" for axis in axes), zip(*columns[name], strict=True), strict=True)
-        )
+        _split(columns, name, axes)
     if schema.field("shot_chances").type == TEXT:
         columns["chances"] = [json.encode(chances) for chances in columns["chances"]]
     row_of = {key: row for row, key in enumerate(distinct)}

@@ -14,6 +14,7 @@ NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 def sportscode_instance(number: int, end: PhaseEvent, start_s: float, end_s: float) -> bytes:
     """One phase, from its `end` event, as an indented <instance> element."""
     labels = [("Match", end.match), ("Period", end.period), ("Ended by", end.reason)]
+    labels += [("Started by", end.started_by)] * bool(end.started_by)
     labels += [("Zone reached", zone) for zone in end.zones or ()]
     for outcome in OUTCOME_NAMES:
         start, peak = getattr(end.start, outcome, None), getattr(end.peak, outcome, None)

@@ -1,4 +1,4 @@
-"""Valuations and phase events to files, in constant memory, whole or not at all. See docs/exports.md."""
+"""The engine's messages to files, in constant memory, whole or not at all. See docs/exports.md."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -10,6 +10,7 @@ import msgspec
 
 from ..errors import PitchpulseError
 from ..files import whole_file
+from ..schema.events import Event
 from ..schema.frames import Period
 from ..schema.outputs import PhaseEvent, Valuation
 from .sportscode import XML_HEAD, XML_TAIL, sportscode_instance
@@ -21,8 +22,8 @@ SMALLEST_BATCH = 512
 """Arrow has a fixed cost for each column of a batch, so smaller writes are gathered first."""
 
 
-class WritePhases(Protocol):
-    def __call__(self, events: Sequence[PhaseEvent], valuations: Sequence[Valuation] = (), /) -> None:
+class WriteTimed(Protocol):
+    def __call__(self, events: Sequence[Any], valuations: Sequence[Valuation] = (), /) -> None:
         """Pass the same batch's valuations too: they show how long each break was."""
 
 
@@ -34,7 +35,7 @@ def valuation_writer(path: Path) -> AbstractContextManager[Callable[[Sequence[Va
 
 def phase_writer(
     path: Path, video_offsets: Mapping[Period, float] | None = None
-) -> AbstractContextManager[WritePhases]:
+) -> AbstractContextManager[WriteTimed]:
     """The same for phase events. `video_offsets` has the video second of each period's kick-off."""
     suffix = _suffix(path, PHASE_SUFFIXES)
     if suffix == ".jsonl":
@@ -43,6 +44,14 @@ def phase_writer(
         return _jsonl(path)
     video = VideoClock(video_offsets or {})
     return _sportscode(path, video) if suffix == ".xml" else _phase_table(path, suffix, video)
+
+
+def event_writer(
+    path: Path, video_offsets: Mapping[Period, float] | None = None
+) -> AbstractContextManager[WriteTimed]:
+    """The same for the events of play. JSON lines have no video times."""
+    suffix = _suffix(path, VALUATION_SUFFIXES)
+    return _jsonl(path) if suffix == ".jsonl" else _event_table(path, suffix, VideoClock(video_offsets or {}))
 
 
 def _suffix(path: Path, known: tuple[str, ...]) -> str:
@@ -59,7 +68,7 @@ def _jsonl(path: Path) -> Iterator[Callable[..., None]]:
     encoder = msgspec.json.Encoder()
     with whole_file(path) as scratch, scratch.open("wb") as file:
 
-        def write(messages: Sequence[Valuation | PhaseEvent], _: Sequence[Valuation] = ()) -> None:
+        def write(messages: Sequence[Any], _: Sequence[Valuation] = ()) -> None:
             file.write(encoder.encode_lines(messages))
 
         yield write
@@ -93,8 +102,7 @@ def _valuation_table(path: Path, suffix: str) -> Iterator[Callable[[Sequence[Val
         yield gather
 
 
-@contextmanager
-def _phase_table(path: Path, suffix: str, video: VideoClock) -> Iterator[WritePhases]:
+def _phase_table(path: Path, suffix: str, video: VideoClock) -> AbstractContextManager[WriteTimed]:
     from . import columns
 
     def flat(events: Sequence[PhaseEvent]) -> columns.Columns:
@@ -105,14 +113,32 @@ def _phase_table(path: Path, suffix: str, video: VideoClock) -> Iterator[WritePh
         ]
         return columns.phase_columns(events) | {"video_start_s": starts, "video_s": moments}
 
+    return _timed_table(path, suffix, video, columns.PHASES, flat)
+
+
+def _event_table(path: Path, suffix: str, video: VideoClock) -> AbstractContextManager[WriteTimed]:
+    from . import columns
+
+    def flat(events: Sequence[Event]) -> columns.Columns:
+        return columns.event_columns(events) | {"video_s": [video.seconds(event) for event in events]}
+
+    return _timed_table(path, suffix, video, columns.EVENTS, flat)
+
+
+@contextmanager
+def _timed_table(
+    path: Path, suffix: str, video: VideoClock, schema: Any, flat: Callable[[Sequence[Any]], Any]
+) -> Iterator[WriteTimed]:
+    from . import columns
+
     table = columns.csv_table if suffix == ".csv" else columns.parquet_table
     with (
         whole_file(path) as scratch,
-        table(scratch, columns.PHASES) as write_columns,
+        table(scratch, schema) as write_columns,
         _gathered(lambda events: write_columns(flat(events))) as gather,
     ):
 
-        def write(events: Sequence[PhaseEvent], valuations: Sequence[Valuation] = ()) -> None:
+        def write(events: Sequence[Any], valuations: Sequence[Valuation] = ()) -> None:
             video.see(valuations)
             gather(events)
 
@@ -120,7 +146,7 @@ def _phase_table(path: Path, suffix: str, video: VideoClock) -> Iterator[WritePh
 
 
 @contextmanager
-def _sportscode(path: Path, video: VideoClock) -> Iterator[WritePhases]:
+def _sportscode(path: Path, video: VideoClock) -> Iterator[WriteTimed]:
     numbers = count(1)
     with whole_file(path) as scratch, scratch.open("wb") as file:
 

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..schema.codec import event_time
+from ..schema.events import Event
 from ..schema.frames import Period
 from ..schema.outputs import PhaseEvent, Valuation
 
 ASSUMED_BREAK_S, LONGEST_BREAK_S = 15 * 60, 2 * 3600
 _SETTLED_S = 30
 
-Message = Valuation | PhaseEvent
+Message = Valuation | PhaseEvent | Event
 
 
 @dataclass
@@ -45,7 +46,7 @@ class VideoClock:
                 stretch = self._enter(message)
             stretch.last = message
 
-    def seconds(self, event: PhaseEvent) -> float:
+    def seconds(self, event: PhaseEvent | Event) -> float:
         stretch = self._stretches.get((event.match, event.run, event.period)) or self._enter(event)
         return round(stretch.kick_off_s + (event.period_s or 0.0), 3)
 

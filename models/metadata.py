@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 
 from ..errors import PitchpulseError
 from ..schema.outcomes import OUTCOME_NAMES, Zones
+from .race import Race
+from .set_pieces import Rates
 
 FORMAT = 1
 METADATA_KEY = "pitchpulse"
@@ -30,6 +32,9 @@ class Metadata(Struct, frozen=True, kw_only=True):
     """Time constant of the exponential smoothing that the engine applies."""
     surge: Annotated[float, Meta(gt=0, le=1)]
     """The rise of the first outcome in four seconds that counts as a surge."""
+    race: Race | None = None
+    rates: Rates | None = None
+    """For travelling balls and set pieces. A model without these uses the default model's."""
     data: tuple[Source, ...] = ()
     settings: dict[str, str | int | float | bool] = {}
     """How it was trained. For people to read: serving does not depend on it."""

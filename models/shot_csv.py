@@ -10,7 +10,7 @@ from ..errors import PitchpulseError
 from ..files import whole_file
 from ..formulas import as_text
 from .shot import ShotModel
-from .shot_scores import COLUMNS, BadShot, Scores, plain_name, score_shots, used_columns
+from .shot_scores import COLUMNS, REQUIRED, TARGET, BadShot, Scores, plain_name, score_shots, used_columns
 
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
@@ -32,7 +32,7 @@ class _Header(NamedTuple):
 
 
 def score_csv(source: Path, output: Path, model: ShotModel | None = None) -> Scored:
-    """Write `source` to `output` with `beats_keeper` and `goal` added. After a bad row nothing is written."""
+    """Write `source` to `output` with the scores added. After a bad row nothing is written."""
     if output.exists() and output.samefile(source):
         raise PitchpulseError(f"the output would overwrite its input, {source}")
     if output.suffix.lower() in (".parquet", ".xlsx", ".json", ".jsonl", ".gz"):
@@ -53,14 +53,16 @@ def _score(reading: TextIO, writing: TextIO, model: ShotModel) -> Scored:
     header = _find_header(reading)
     rows = _numbered_rows(reading, header)
     names = next(rows)[1]
-    places = {name: names.index(name) for name in used_columns(names).values()}
-    renamed = {name: _free_name(name, names) for name in names if plain_name(name) in Scores._fields}
+    used = used_columns(names)
+    places = {name: names.index(name) for name in used.values()}
+    added = Scores._fields if TARGET[0] in used else ("xg",)
+    renamed = {name: _free_name(name, names) for name in names if plain_name(name) in added}
     own = [i for i in range(len(names)) if i not in places.values()]
 
     writing.write(_BOM * header.bom)
     ending = "\r\n" if header.line.endswith("\r\n") else "\n"
     writer = csv.writer(writing, delimiter=header.separator, lineterminator=ending)
-    writer.writerow([*as_text([renamed.get(name, name) for name in names]), *Scores._fields])
+    writer.writerow([*as_text([renamed.get(name, name) for name in names]), *added])
     count, mark = 0, None
     while chunk := list(islice(rows, _ROWS_A_PASS)):
         columns: list[Sequence[str]] = list(zip(*(cells for _, cells in chunk), strict=True))
@@ -73,7 +75,9 @@ def _score(reading: TextIO, writing: TextIO, model: ShotModel) -> Scored:
         mark = mark or ("," if any("," in "".join(column) for column in numbers.values()) else ".")
         for place in own:
             columns[place] = as_text(columns[place])
-        columns += [[f"{chance:.5f}".replace(".", mark) for chance in score.tolist()] for score in scores]
+        for name in added:
+            chances = getattr(scores, name).tolist()
+            columns.append([f"{chance:.5f}".replace(".", mark).replace("nan", "") for chance in chances])
         writer.writerows(zip(*columns, strict=True))
         count += len(chunk)
     return Scored(count, renamed)
@@ -89,7 +93,7 @@ def _find_header(reading: TextIO) -> _Header:
             if sum(plain_name(name) in COLUMNS for name in line.split(separator)) >= 2:
                 return _Header(line, row, separator, bom)
     raise PitchpulseError(
-        f"there is no header row with the columns {', '.join(COLUMNS)}. Is it saved as CSV UTF-8?"
+        f"there is no header row with the columns {', '.join(REQUIRED)}. Is it saved as CSV UTF-8?"
     )
 
 

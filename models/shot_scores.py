@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..encoders.goal_mouth import PENALTY_SPOT_X, Floats, Situations
+from ..encoders.goal_mouth import Floats, Situations
 from ..errors import PitchpulseError
-from ..schema.pitch import GOAL_LINE_X
+from ..schema.pitch import BALL_RADIUS_M, GOAL_LINE_X, PENALTY_SPOT_X
 from ..tracking.states import MAX_PLAYERS
 from .shot import ShotModel
 
-COLUMNS: tuple[str, ...] = ("ball_x", "ball_y", "keeper_x", "keeper_y", "target_y", "target_z")
+REQUIRED: tuple[str, ...] = ("ball_x", "ball_y", "keeper_x", "keeper_y")
+TARGET: tuple[str, ...] = ("target_y", "target_z")
+COLUMNS = REQUIRED + TARGET
+_FLAG_COLUMNS = ("penalty", "head")
 _DEFENDER = re.compile(r"defender_?(\d*)_([xy])|defender_([xy])_?(\d+)")
 _LIMITS_M = {
     "ball_x": (-65.0, GOAL_LINE_X + 1),
@@ -31,7 +34,12 @@ class Scores(NamedTuple):
     beats_keeper: Floats
     """The chance of a goal if the ball crosses the line at the target, unblocked."""
     goal: Floats
-    """The chance of a goal when aiming at the target, misses and blocks included."""
+    """The chance of a goal when aiming at the target, misses and blocks included.
+
+    Both are NaN without one.
+    """
+    xg: Floats
+    """The chance of a goal when shooting as real players do, whatever the target."""
 
 
 class BadShot(PitchpulseError):
@@ -54,13 +62,14 @@ def used_columns(names: Iterable[Any]) -> dict[str, Any]:
         plain = plain_name(name)
         if defender := _DEFENDER.fullmatch(plain):
             plain = f"defender{defender[1] or defender[4] or ''}_{defender[2] or defender[3]}"
-        elif plain not in (*COLUMNS, "penalty"):
+        elif plain not in (*COLUMNS, *_FLAG_COLUMNS):
             continue
         if plain in used:
             raise PitchpulseError(f"there are two columns for {plain}")
         used[plain] = name
     pairs = [name[:-1] + axis for name in used if name.startswith("defender") for axis in "xy"]
-    if missing := [name for name in (*COLUMNS, *pairs) if name not in used]:
+    target = TARGET if used.keys() & TARGET else ()
+    if missing := [name for name in (*REQUIRED, *target, *pairs) if name not in used]:
         raise PitchpulseError(f"there is no column {', '.join(missing)}")
     if len(pairs) > 4 * MAX_PLAYERS:
         raise PitchpulseError(f"there are columns for more than {MAX_PLAYERS} defenders")
@@ -70,8 +79,8 @@ def used_columns(names: Iterable[Any]) -> dict[str, Any]:
 def score_shots(shots: Mapping[str, Any], model: ShotModel | None = None) -> Scores:
     """Score a mapping of columns, such as a dict of lists or a pandas DataFrame.
 
-    It needs COLUMNS, and may have `penalty` and defender1_x, defender1_y, defender2_x and so on. A single
-    number stands for a whole column. Raises BadShot for a row that cannot be scored.
+    It needs REQUIRED, and may have TARGET, `penalty`, `head`, and defender1_x, defender1_y, defender2_x and
+    so on. A single number stands for a whole column. Raises BadShot for a row that cannot be scored.
     """
     names = used_columns(shots.keys())
     try:
@@ -83,11 +92,17 @@ def score_shots(shots: Mapping[str, Any], model: ShotModel | None = None) -> Sco
 
     model = model or ShotModel()
     n = len(columns["ball_x"])
-    scores = Scores(np.empty(n), np.empty(n))
+    scores = Scores(*np.full((len(Scores._fields), n), np.nan))
     for start in range(0, n, _ROWS_A_PASS):
         rows = slice(start, start + _ROWS_A_PASS)
         part = {name: column[rows] for name, column in columns.items()}
-        scores.beats_keeper[rows], scores.goal[rows] = model.score(*_situations(part))
+        situations = _situations(part)
+        head = (part.get("head", np.zeros(1)) == 1) * 1.0
+        scores.xg[rows] = model.xg(situations, head) * (part["ball_x"] <= GOAL_LINE_X + BALL_RADIUS_M)
+        if TARGET[0] in part:
+            targets = np.column_stack([part["target_y"], part["target_z"].clip(0)])
+            aimed = model.score(situations, np.nan_to_num(targets), head)
+            scores.beats_keeper[rows], scores.goal[rows] = np.where(np.isnan(targets[:, 0]), np.nan, aimed)
     return scores
 
 
@@ -120,9 +135,9 @@ def _typed_number(cell: object, row: int, column: str) -> float:
         text = str(cell).strip().lower()
         if text in _BLANKS:
             return np.nan
-        if column == "penalty" and text in _FLAGS:
+        if column in _FLAG_COLUMNS and text in _FLAGS:
             return _FLAGS[text]
-        expected = "true or false" if column == "penalty" else "a number"
+        expected = "true or false" if column in _FLAG_COLUMNS else "a number"
         raise BadShot(row, column, f"{str(cell)[:40]!r} is not {expected}") from None
 
 
@@ -136,21 +151,21 @@ def _check(columns: dict[str, Floats]) -> None:
 
     for name, column in columns.items():
         blank = np.isnan(column)
-        if name == "penalty":
+        if name in _FLAG_COLUMNS:
             refuse(~blank & (column != 0) & (column != 1), name, "{value:g} is not true or false")
             continue
-        if name in COLUMNS:
+        if name in REQUIRED:
             why = ", and an unseen keeper is not an empty goal" if name.startswith("keeper") else ""
             refuse(blank, name, f"there is no number{why}")
         else:
-            other = name[:-1] + ("y" if name.endswith("x") else "x")
+            other = TARGET[name == TARGET[0]] if name in TARGET else name[:-1] + "xy"[name.endswith("x")]
             refuse(blank & ~np.isnan(columns[other]), name, f"there is no number, though {other} has one")
         low, high = _LIMITS_M.get(name) or _LIMITS_M[name[-1]]
         refuse(
             (column < low) | (column > high), name, f"{{value:g}} is not from {low:g} to {high:g}: {_FRAME}"
         )
 
-    ball_x, ball_y, keeper_x, keeper_y = (columns[name] for name in COLUMNS[:4])
+    ball_x, ball_y, keeper_x, keeper_y = (columns[name] for name in REQUIRED)
     other_end = (keeper_x < -36) & (ball_x < -15)
     refuse(other_end, "keeper_x", f"this is a shot at the other goal, so negate every x and y: {_FRAME}")
     if "penalty" in columns:
@@ -163,15 +178,12 @@ def _check(columns: dict[str, Floats]) -> None:
         raise min(faults, key=lambda fault: fault.row)
 
 
-def _situations(columns: dict[str, Floats]) -> tuple[Situations, Floats]:
-    ball, keeper, targets = (
-        np.column_stack([columns[name] for name in COLUMNS[i : i + 2]]) for i in (0, 2, 4)
-    )
-    targets[:, 1] = targets[:, 1].clip(0)
+def _situations(columns: dict[str, Floats]) -> Situations:
+    ball, keeper = (np.column_stack([columns[name] for name in REQUIRED[i : i + 2]]) for i in (0, 2))
     penalty = columns.get("penalty", np.zeros(len(ball))) == 1
     players = [name[:-1] for name in columns if name.startswith("defender") and name.endswith("x")]
     defenders = np.empty((len(ball), len(players), 2))
     for j, player in enumerate(players):
         defenders[:, j, 0], defenders[:, j, 1] = columns[f"{player}x"], columns[f"{player}y"]
     defenders[penalty] = np.nan
-    return Situations(ball, keeper, defenders, penalty), targets
+    return Situations(ball, keeper, defenders, penalty)

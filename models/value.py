@@ -1,44 +1,52 @@
 """Value models: game states in, one chance for each outcome out."""
 
 import hashlib
-from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
 from ..encoders.registry import ENCODERS, Encoder
 from ..errors import PitchpulseError
 from ..tracking.states import MAX_PLAYERS, States, empty_states, in_view
+from .appraisal import Appraiser, Predict
 from .metadata import Metadata, read_metadata
 from .paper import SparseNetwork, weight_shapes
+from .race import Race
 from .session import check_batch_invariance, open_session
+from .set_pieces import Rates
 
 WEIGHTS = Path(__file__).parent / "weights"
 BUNDLED = ("default", "paper")
 MAX_MODEL_BYTES = 100_000_000
-
-Predict = Callable[[States], NDArray[np.float32]]
 
 
 class ValueModel:
     """A model that has been tried and found fit. It keeps no state, so engines and threads may share one."""
 
     predict: Predict
-    """(n, len(outcomes)) chances, the same bits whatever the batch."""
+    """The network: (n, len(outcomes)) chances for balls at a foot, the same bits whatever the batch."""
+    appraise: Appraiser
+    """The same for any state."""
 
     def __init__(self, content: bytes, label: str) -> None:
         try:
             session = open_session(content)
             self.metadata = read_metadata(session.get_modelmeta().custom_metadata_map)
             self.predict = _predictor(session, self.metadata)
+            self.race = self.metadata.race or default_metadata().race or Race()
+            self.rates = self.metadata.rates or default_rates()
+            self.appraise = Appraiser(
+                self.predict, self.metadata.outcomes, self.metadata.zones, self.race, self.rates
+            )
             self._try_out()
         except PitchpulseError:
             raise
         except Exception as error:  # ONNX Runtime's errors have no common class.
             raise PitchpulseError(f"ONNX Runtime cannot run it: {' '.join(str(error).split())}") from None
         self.name = f"{label[:40]}-{hashlib.sha256(content).hexdigest()[:8]}"
+        self.content = content
         self.outcomes = self.metadata.outcomes
         self.zones = self.metadata.zones
         self.smoothing_s = self.metadata.smoothing_s
@@ -52,6 +60,19 @@ class ValueModel:
         if not ((values >= 0) & (values <= 1)).all():
             raise PitchpulseError("it gives values that are not between 0 and 1")
         check_batch_invariance(lambda rows: self.predict(states[rows]), len(values))
+
+
+@cache
+def default_metadata() -> Metadata:
+    return read_metadata(
+        open_session((WEIGHTS / "default.onnx").read_bytes()).get_modelmeta().custom_metadata_map
+    )
+
+
+def default_rates() -> Rates:
+    if rates := default_metadata().rates:
+        return rates
+    raise PitchpulseError("the bundled default model has no rates for set pieces: train it with --actions")
 
 
 def load_model(spec: str) -> ValueModel:

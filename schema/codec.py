@@ -47,13 +47,16 @@ def _decode_irregular(raw: bytes) -> Frame | Marker:
         encode(message)  # Refuses halves of surrogate pairs, which no output could carry.
     except _UNREADABLE as error:
         raise BadMessage("not_json", f"not JSON: {error}") from None
+    is_marker = isinstance(message, dict) and "event" in message and "teams" not in message
     try:
-        if isinstance(message, dict) and "event" in message and "teams" not in message:
+        if is_marker:
             return msgspec.convert(message, Marker)
         _spell_out_nulls(message)
         return _decode_frame(encode(message))
     except _UNREADABLE as error:
-        raise BadMessage("schema", f"not a frame: {str(error)[:300]}") from None
+        raise BadMessage(
+            "schema", f"not {'a marker or an event' if is_marker else 'a frame'}: {str(error)[:300]}"
+        ) from None
 
 
 def _number(text: str) -> float | int:

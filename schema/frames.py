@@ -9,7 +9,9 @@ Period = Literal["first_half", "second_half", "first_half_extratime", "second_ha
 PERIODS: tuple[Period, ...] = get_args(Period)
 Side = Literal["home", "away"]
 SIDES: tuple[Side, ...] = get_args(Side)
-MarkerEvent = Literal["period_end", "match_end", "split", "split_over"]
+OfficialEvent = Literal["shot", "goal", "red_card", "score"]
+OFFICIAL_EVENTS: tuple[OfficialEvent, ...] = get_args(OfficialEvent)
+MarkerEvent = Literal["period_end", "match_end", "split", "split_over", OfficialEvent]
 STOPS_OF_PLAY = ("period_end", "match_end")
 KICK_OFF_CLOCK_S: dict[Period, int] = dict(zip(PERIODS, (0, 2700, 5400, 6300, 7200), strict=True))
 
@@ -20,6 +22,7 @@ MAX_ID_LENGTH = 200
 Int64 = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 Name = Annotated[str, Meta(max_length=MAX_ID_LENGTH)]
 Id = Name | Int64
+Goals = Annotated[int, Meta(ge=0, le=999)]
 
 
 class Player(Struct, gc=False, omit_defaults=True):
@@ -80,11 +83,32 @@ class Frame(Struct, gc=False, omit_defaults=True):
 
 
 class Marker(Struct, gc=False, omit_defaults=True):
-    """Tells a break from a stall, or says that a match is split. Without `run`, it applies to every run."""
+    """Tells a break from a stall, says that a match is split, or brings an official event.
+
+    Without `run`, it applies to every run. The fields after that are for official events.
+    """
 
     event: MarkerEvent
     match: Match
     run: Name | None = None
+    team: Side | None = None
+    """For a goal, the team that it counts for."""
+    player: Id | None = None
+    timestamp: str | None = None
+    frame_id: Int64 | None = None
+    clock: float | None = None
+    """The first of these three that is given says when. With none, it is the time of the last frame."""
+    head: bool | None = None
+    own_goal: bool = False
+    home: Goals | None = None
+    away: Goals | None = None
+
+    def __post_init__(self) -> None:
+        if self.event == "score":
+            if self.home is None or self.away is None:
+                raise ValueError("a score needs the numbers `home` and `away`")
+        elif self.event in OFFICIAL_EVENTS and self.team is None:
+            raise ValueError(f"a {self.event} needs a `team`, home or away")
 
     def applies_to(self, run: str | None) -> bool:
         return self.run is None or self.run == run

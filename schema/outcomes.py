@@ -69,8 +69,17 @@ OUTCOMES = (
         meaning="the chance that the possession gets within {} m of the goal",
         zone=Zone("goal_m", around_goal=True, label="Within {} m", heading="Within {} m of goal"),
     ),
+    Outcome(
+        "goal",
+        title="Goal",
+        caption="Chance of a goal in {} sec",
+        meaning="the chance of a goal within {} seconds",
+        horizon_s=15.0,
+    ),
 )
 OUTCOME_NAMES = tuple(outcome.name for outcome in OUTCOMES)
+FIRST_OUTCOMES, LATER_OUTCOMES = OUTCOME_NAMES[:3], OUTCOME_NAMES[3:]
+"""Tables and vMix rows are read by position too, so those added since 0.1.0 go at their ends."""
 OUTCOME_BY_NAME = dict(zip(OUTCOME_NAMES, OUTCOMES, strict=True))
 ZONES = {outcome.name: outcome.zone for outcome in OUTCOMES if outcome.zone}
 

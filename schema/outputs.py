@@ -6,8 +6,10 @@ from msgspec import Struct, defstruct
 
 from .frames import Period, Side
 from .outcomes import OUTCOME_NAMES
+from .play import BallState, PhaseStart, RestartKind
 from .shot import Shot
 
+VALUED = ("live", "set_piece")
 TIME_UNKNOWN = ("gap", "bad_frame_rate")
 """The statuses of frames whose period, timestamp and clock may all be wrong."""
 
@@ -55,11 +57,14 @@ else:
 
 
 class Valuation(_Valued):
-    """One for each accepted frame. Everything from `team` on is None unless `status` is "live"."""
+    """One for each accepted frame. It has values only if its status is one of VALUED."""
 
     delta: Values | None = None
     swing: float | None = None
     shot: Shot | None = None
+    ball_state: BallState | None = None
+    restart: RestartKind | None = None
+    """The one that is awaited."""
 
 
 def values_of(valuation: Valuation) -> Values:
@@ -92,7 +97,9 @@ class PhaseEvent(Struct, gc=False, omit_defaults=True):
     end: Values | None = None
     delta: Values | None = None
     zones: list[str] | None = None
-    reason: Literal["turnover", "dead_ball", "period_end", "gap", "model_change"] | None = None
+    reason: Literal["turnover", "dead_ball", "period_end", "gap", "model_change", "goal"] | None = None
+    started_by: PhaseStart | None = None
+    """For every kind."""
 
 
 class Rejection(Struct):

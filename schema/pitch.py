@@ -1,8 +1,13 @@
-"""The pitch: its standard size, and the sizes that are believed."""
+"""The pitch: its standard size and markings, and the sizes that are believed."""
 
 STANDARD_PITCH_M = (105.0, 68.0)
 """Length and width, until a frame gives others."""
 GOAL_LINE_X = STANDARD_PITCH_M[0] / 2
+PENALTY_SPOT_X = GOAL_LINE_X - 11.0
+GOAL_WIDTH_M, GOAL_HEIGHT_M = 7.32, 2.44
+BOX_DEPTH_M, BOX_WIDTH_M = 16.5, 40.32
+BALL_RADIUS_M = 0.11
+GRAVITY = 9.81
 
 _LENGTHS_M, _WIDTHS_M = (85, 130), (40, 90)
 PITCH_SIZES = "{}-{} by {}-{} metres".format(*_LENGTHS_M, *_WIDTHS_M)

@@ -27,3 +27,5 @@ class Shot(Struct, gc=False):
     """(x, y) where the shooter's best chance is least. Equal to `keeper` when no better spot is known."""
     keeper_saving: float
     """How far `chance` would fall with the keeper at `keeper_best`. Never negative."""
+    xg: float | None = None
+    """The chance of a goal if the player on the ball shoots now, as real players do."""

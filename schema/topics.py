@@ -1,9 +1,8 @@
 """The topics that the engine writes to. Workers, takeovers and the creation of topics follow this list."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec import Struct
-
+from .events import Event
 from .outputs import PhaseEvent, Valuation
 
 
@@ -12,13 +11,15 @@ class OutputTopic(NamedTuple):
 
     name: str
     """In Kafka it follows the prefix and a dot."""
-    message: type[Struct]
+    message: Any
+    """A type that msgspec can decode."""
 
 
 VALUATIONS = OutputTopic("valuations", Valuation)
 PHASES = OutputTopic("phases", PhaseEvent)
+EVENTS = OutputTopic("events", Event)
 
-OUTPUT_TOPICS = [VALUATIONS, PHASES]
+OUTPUT_TOPICS = [VALUATIONS, PHASES, EVENTS]
 
 REJECTS = "rejects"
 """The worker's own topic. Its messages have no `seq`, and may be repeated."""

@@ -73,7 +73,7 @@ def test_a_phase_carries_on_with_the_same_values_deltas_and_events(opened):
     for ours, stored in zip(results.valuations[:7], theirs, strict=False):
         assert (ours.seq, ours.phase, ours.carrier) == (stored["seq"], stored["phase"], stored["carrier"])
         assert ours.swing == pytest.approx(stored["swing"], abs=2e-4)  # Another CPU may round otherwise.
-        assert msgspec.to_builtins(ours.delta) == pytest.approx(stored["delta"], abs=2e-4)
+        assert msgspec.to_builtins(ours.delta) == pytest.approx(stored["delta"] | {"goal": None}, abs=2e-4)
     assert has_all_of(json.loads(msgspec.json.encode(results.valuations[0].shot)), theirs[0]["shot"])
 
     zone, end = (json.loads(line) for line in lines("phases")[:2])

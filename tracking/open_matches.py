@@ -5,10 +5,18 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from ..schema.codec import BadMessage, decode, encode, event_time
-from ..schema.frames import PERIODS, SIDES, Marker, Match, Period
+from ..schema.frames import OFFICIAL_EVENTS, PERIODS, SIDES, Marker, Match, Period
 from ..schema.pitch import PITCH_SIZES, is_pitch
 from ..schema.runs import Runs
-from .kernels.records import FRAME, PERIOD_END, REOPENING_FRAME, SPLIT_FOUND, SPLIT_OVER
+from .kernels.records import (
+    FRAME,
+    OFFICIAL,
+    OFFICIAL_GOAL,
+    PERIOD_END,
+    REOPENING_FRAME,
+    SPLIT_FOUND,
+    SPLIT_OVER,
+)
 from .kernels.sighting import Sighting
 
 MAX_MATCHES = 50_000
@@ -18,6 +26,8 @@ _MARKER_KINDS = {
     "match_end": PERIOD_END,
     "split": SPLIT_FOUND,
     "split_over": SPLIT_OVER,
+    **dict.fromkeys(OFFICIAL_EVENTS, OFFICIAL),
+    "goal": OFFICIAL_GOAL,
 }
 _SIDE_WORDS: dict[str, int] = {side: index for index, side in enumerate(SIDES)}
 _PERIOD_INDEX = {period: index for index, period in enumerate(PERIODS)}
@@ -49,6 +59,7 @@ class MarkerRow(msgspec.Struct, gc=False, array_like=True, tag=True):
 
     position: int
     of: OpenRun
+    marker: Marker
 
 
 class Batch(msgspec.Struct):
@@ -153,9 +164,15 @@ class OpenMatches:
         return self.read([encode(Marker("match_end", Match(match))) for match in self.runs.by_match])
 
     def _mark(self, marker: Marker, position: int, batch: Batch, freed: list[int]) -> Iterator[bytes]:
-        for of in self.runs.mark(marker):
-            batch.rows.append(MarkerRow(position, of))
-            yield _pack(Sighting(of.slot, _MARKER_KINDS[marker.event]))
+        time_s = None if marker.timestamp is None else event_time(marker.timestamp)
+        frame_id = None if marker.frame_id is None else float(marker.frame_id)
+        kind, side = _MARKER_KINDS[marker.event], _SIDE_WORDS.get(marker.team or "")
+        marked = self.runs.mark(marker)
+        if not marked and marker.event in OFFICIAL_EVENTS:
+            raise BadMessage("no_match", f"this {marker.event} is for no open match: send it after a frame")
+        for of in marked:
+            batch.rows.append(MarkerRow(position, of, marker))
+            yield _pack(Sighting(of.slot, kind, time_s, frame_id=frame_id, clock_s=marker.clock, holder=side))
             if marker.event == "match_end":
                 batch.closed.append(of.slot)
                 self.ended[of.match, of.run] = of.slot

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..schema.pitch import STANDARD_PITCH_M
+from ..schema.play import CONTROLLED
 
 MAX_PLAYERS = 16
 ATTACK, DEFENCE = 0, 1
 NOBODY = -1
 
-BALL = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("vx", "f4"), ("vy", "f4")], align=True)
+BALL = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("vx", "f4"), ("vy", "f4"), ("vz", "f4")], align=True)
 
 PLAYER = np.dtype(
     [
@@ -39,6 +40,9 @@ STATE = np.dtype(
         ("counts", "i4", (2,)),  # How many of each side are in view, keepers included.
         ("keeper", "i4"),  # The defending keeper's row, or NOBODY if out of view.
         ("carrier", "i4"),  # The row of the attacker on the ball, or NOBODY.
+        ("ball_state", "i4"),  # One of the BALL_STATES of schema/play.py.
+        ("restart", "i4"),  # One of its RESTARTS: that of a placed ball, or of a ball just struck from one.
+        ("placed", "?"),
         ("length_m", "f4"),
         ("width_m", "f4"),
     ],
@@ -53,6 +57,7 @@ def empty_states(count: int) -> States:
     """A standard pitch with nobody on it, and the ball on the centre spot."""
     states = np.zeros(count, STATE)
     states["keeper"] = states["carrier"] = NOBODY
+    states["ball_state"] = CONTROLLED
     states["length_m"], states["width_m"] = STANDARD_PITCH_M
     return states
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from ..schema.frames import PERIODS
 from ..schema.outcomes import ZONES, Zones
 from ..schema.pitch import STANDARD_PITCH_M
+from ..schema.play import BALL_STATES, PHASE_STARTS, RESTARTS
 from .kernels import records as R
 from .kernels.advance import advance
 from .memory import Memory
@@ -25,7 +26,7 @@ class Tracked(Struct):
     steps: NDArray[np.void]
     """A STEP for each row."""
     states: States
-    """One for each live row."""
+    """One for each row that is valued."""
 
 
 class Tracker:
@@ -41,8 +42,10 @@ class Tracker:
             self.memory.open(batch.opened)
         rows = len(batch.rows)
         steps, states = _zeros(rows, R.STEP), _zeros(rows, STATE)
-        live = advance(np.frombuffer(batch.packed, np.uint8), self.memory.records, self._zones, steps, states)
-        return Tracked(steps, states if live == rows else states[:live])
+        valued = advance(
+            np.frombuffer(batch.packed, np.uint8), self.memory.records, self._zones, steps, states
+        )
+        return Tracked(steps, states if valued == rows else states[:valued])
 
 
 def _zeros(count: int, record: np.dtype[np.void]) -> NDArray[np.void]:
@@ -56,6 +59,10 @@ def is_sound(memory: NDArray[np.void]) -> bool:
         np.all((memory["counts"] >= 0) & (memory["counts"] <= MAX_PLAYERS))
         and np.isin(memory["holder"], (NOBODY, 0, 1)).all()
         and np.isin(memory["team"], (0, 1)).all()
+        and np.isin((memory["touch"]["side"], memory["nearest"]["side"]), (0, 1)).all()
+        and np.isin(memory["flight"], range(len(BALL_STATES))).all()
+        and np.isin((memory["restart"], memory["taken"]), range(len(RESTARTS))).all()
+        and np.isin(memory["next_started_by"], range(len(PHASE_STARTS))).all()
         and np.all(memory["unproven"] >= 0)
         and np.all((memory["period"] >= 0) & (memory["period"] < len(PERIODS)))
         and np.isin(memory["direction"], (-1, 0, 1)).all()

@@ -31,6 +31,7 @@ ENDINGS = {
     "period_end": "End of period",
     "gap": "Gap in the data",
     "model_change": "Model changed",
+    "goal": "Goal",
 }
 
 

@@ -94,6 +94,7 @@ class History:
         (period, clock_s), team, value = self._clock.read(valuation), valuation.team, headline(valuation)
         if (
             team is None
+            or valuation.phase is None  # The wait for a set piece is not pressure.
             or value is None
             or clock_s is None
             or not self._newest.add(period, clock_s, team, value)

@@ -8,8 +8,15 @@ from ...analysis.colours import kits
 from ...analysis.momentum import Bar, Span, axis
 from ...schema.frames import PERIODS, SIDES, Period, Side
 from ...schema.lineups import LineUps
-from ...schema.outcomes import OUTCOME_NAMES, OUTCOMES, Zones, headline, headline_name
-from ...schema.outputs import Valuation
+from ...schema.outcomes import (
+    FIRST_OUTCOMES,
+    LATER_OUTCOMES,
+    OUTCOMES,
+    Zones,
+    headline,
+    headline_name,
+)
+from ...schema.outputs import VALUED, Valuation
 from .history import Surge, TopPhase
 from .match import Dot, HeldFrame, PathPoint, RunState, decode_valuation
 from .settings import Settings
@@ -145,7 +152,11 @@ def picture(match_id: str, view: View, now: float) -> Picture:
         shown.path = moment.path
         surge = run.history.surge(view.until)
         # Once the ball is dead or the other side has it, the danger is no longer rising.
-        if surge and valuation.status != "dead_ball" and valuation.team in (None, surge.team):
+        if (
+            surge
+            and valuation.status not in ("dead_ball", "set_piece")
+            and valuation.team in (None, surge.team)
+        ):
             shown.surge = surge
     return shown
 
@@ -165,9 +176,9 @@ def vmix_row(match_id: str, view: View) -> dict[str, str]:
     cards = teams(view.run)
     shown = picture(match_id, view, 0)
     v = shown.valuation
-    live = v if v and v.status == "live" else None
+    live = v if v and v.status in VALUED else None
     card = cards[live.team] if live and live.team else None
-    shot = live.shot if live and live.carrier is not None else None
+    shot = live.shot if live else None
     return {
         "match": match_id,
         "status": v.status if v else view.state,
@@ -177,7 +188,7 @@ def vmix_row(match_id: str, view: View) -> dict[str, str]:
         "team": card.name if card else "",
         "value": _percent(headline(live)),
         "delta": _points(headline(live and live.delta)),
-        **{name: _percent(live and getattr(live, name)) for name in OUTCOME_NAMES},
+        **{name: _percent(live and getattr(live, name)) for name in FIRST_OUTCOMES},
         "swing": _points(live and live.swing),
         "surge": cards[shown.surge.team].name if shown.surge else "",
         "shot_chance": _percent(shot and shot.chance),
@@ -185,6 +196,9 @@ def vmix_row(match_id: str, view: View) -> dict[str, str]:
         "team_colour": card.colour if card else "#00000000",
         "home_colour": cards["home"].colour,
         "away_colour": cards["away"].colour,
+        "restart": (v.restart or "").replace("_", " ").capitalize() if v else "",
+        "xg": _percent(shot and shot.xg),
+        **{name: _percent(live and getattr(live, name)) for name in LATER_OUTCOMES},
     }
 
 

@@ -10,8 +10,9 @@ from ...models.value import ValueModel, load_model
 from ...schema.codec import BadMessage, clean_timestamp, encode
 from ...schema.frames import SIDES, Ball, Frame, Match, Player, Team, Teams
 from ...schema.outputs import TIME_UNKNOWN, Valuation
+from ...schema.play import BALL_STATES, RESTARTS
 from ...schema.topics import VALUATIONS
-from ...tracking.kernels.records import DROPPED, ENDED_FIELDS, LIVE, STATUSES
+from ...tracking.kernels.records import DROPPED, ENDED_FIELDS, LIVE, MARKER, STATUSES
 from ...tracking.memory import Memory
 from ...tracking.open_matches import MAX_MATCHES, Batch, MarkerRow, OpenMatches
 from ...tracking.tracker import WRONG_UNITS, Tracked, Tracker, is_sound
@@ -24,16 +25,8 @@ _SLICE = 256
 """Messages valued at a time, so that the tensors of a batch of any size stay in the CPU's cache."""
 _TIME_UNKNOWN = tuple(map(STATUSES.index, TIME_UNKNOWN))
 _STEP_FIELDS = (
-    "status",
-    "seq",
-    "period_s",
-    "phase",
-    "team",
-    "direction",
-    "carrier_at",
-    "carrier_end",
-    "ball_x",
-    "ball_y",
+    *("status", "seq", "period_s", "restart", "valued", "phase", "team", "direction", "ball_state"),
+    *("carrier_at", "carrier_end", "ball_x", "ball_y"),
 )
 
 
@@ -92,7 +85,7 @@ class Engine:
     def value(self, frame: bytes | str | Mapping[str, Any]) -> Valuation | None:
         """One frame's valuation, or None if it is repeated or late. A bad frame raises BadMessage.
 
-        Phase events come only from `process`.
+        Events come only from `process`.
         """
         raw = (
             frame if isinstance(frame, bytes) else frame.encode() if isinstance(frame, str) else encode(frame)
@@ -130,7 +123,7 @@ class Engine:
         """A valuation for each accepted frame, as far as tracking knows it, and a reject for each bad one."""
         steps, model = moved.steps, self.model.name
         tracked, valuations = (
-            TrackedBatch(batch, steps, moved.states, [], [], []),
+            TrackedBatch(batch, steps, moved.states, [], [], [], []),
             out.topics[VALUATIONS.name],
         )
         if batch.unreadable:
@@ -139,24 +132,14 @@ class Engine:
             out.doubts["unknown_team"] = out.doubts.get("unknown_team", 0) + batch.unknown_teams
         columns = zip(batch.rows, *[steps[name].tolist() for name in _STEP_FIELDS])
         for (
-            row,
-            status,
-            seq,
-            period_s,
-            phase,
-            team,
-            direction,
-            carrier_at,
-            carrier_end,
-            ball_x,
-            ball_y,
-        ) in columns:
-            if isinstance(row, MarkerRow):
-                continue
-            if status < LIVE:
+            row, status, seq, period_s, restart, valued, phase, team, direction, ball_state,
+            carrier_at, carrier_end, ball_x, ball_y,
+        ) in columns:  # fmt: skip
+            if status < LIVE or isinstance(row, MarkerRow):
+                tracked.by_row.append(None)
                 if status == DROPPED:
                     out.dropped += 1
-                else:
+                elif status != MARKER:
                     out.rejects.append(Reject(row.position, "units", WRONG_UNITS[status]))
                 continue
             of = row.of
@@ -167,9 +150,13 @@ class Engine:
             )  # fmt: skip
             valuations.messages.append(valuation)
             valuations.positions.append(row.position)
-            if status == LIVE:
-                valuation.team, valuation.phase, valuation.direction = SIDES[team], phase, direction
-                valuation.ball = (ball_x, ball_y)
+            tracked.by_row.append(valuation)
+            if restart:
+                valuation.restart = RESTARTS[restart]
+            if valued:
+                valuation.team, valuation.direction, valuation.ball = SIDES[team], direction, (ball_x, ball_y)
+                if status == LIVE:
+                    valuation.phase, valuation.ball_state = phase, BALL_STATES[ball_state]
                 if carrier_end:
                     valuation.carrier = batch.player_id(carrier_at, carrier_end)
                 tracked.valuations.append(valuation)
@@ -228,6 +215,7 @@ class Engine:
         home = Team("h", [Player(i, 2.0 * i + 15, 3.0 * i - 15) for i in range(11)])
         away = Team("a", [Player(i, 50 - 2.0 * i, 1.0 * i) for i in range(11)])
         ball = Ball(35.0, 10.0, 0.0, True, "h")
+        home.players[10].y = 10.0  # On the ball, in range.
         frame = Frame(0, "2026-01-01T00:00:00.000Z", "first_half", Match("m"), Teams(home, away), ball)
         scratch = Engine(self.model, shot_cells=self._setup.shot_cells)
         scratch.process([encode(frame)])

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from ...schema.events import Event
 from ...schema.outputs import PhaseEvent, Valuation
-from ...schema.topics import OUTPUT_TOPICS, PHASES, VALUATIONS
+from ...schema.topics import EVENTS, OUTPUT_TOPICS, PHASES, VALUATIONS
 
 
 class Reject(NamedTuple):
@@ -48,3 +49,7 @@ class Results(Struct):
     @property
     def phases(self) -> list[PhaseEvent]:
         return self.topics[PHASES.name].messages
+
+    @property
+    def events(self) -> list[Event]:
+        return self.topics[EVENTS.name].messages

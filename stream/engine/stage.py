@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...models.value import ValueModel
 from ...schema.outputs import Valuation
+from ...schema.shot import Shot
 from ...tracking.memory import Memory
 from ...tracking.open_matches import Batch
 from ...tracking.states import States
@@ -29,11 +30,21 @@ class TrackedBatch(Struct):
     steps: NDArray[np.void]
     """A STEP of tracking/kernels/records.py for each row of `batch`."""
     states: States
-    """One for each live frame. The three lists below go with it, row for row."""
+    """One for each frame that is to be valued. The three lists below go with it, row for row."""
     valuations: list[Valuation]
     """As far as the core and the earlier stages have filled them in."""
     slots: list[int]
     positions: list[int]
+    by_row: list[Valuation | None]
+    """For each row of `batch`: its valuation, if it has one."""
+
+    # What stages leave for later ones. These too go with `states`.
+    xg: NDArray[np.float64] | None = None
+    """Of the shot that is in flight or on offer, or 0."""
+    strikes: dict[int, tuple[float, Shot | None]] = {}
+    """At a shot's first state: its xG, and the goal mouth as it was struck if the keeper was in view."""
+    kept: NDArray[np.float64] | None = None
+    """The chance that the team in possession has the next touch."""
 
 
 class Stage(ABC):

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ...schema.outcomes import OUTCOME_NAMES, ZONES
 from ...schema.outputs import PhaseEvent, Valuation, Values, values_of
+from ...schema.play import PHASE_STARTS
 from ...schema.topics import PHASES
 from ...tracking.kernels.records import REASONS
 from ...tracking.memory import Memory
@@ -18,7 +19,7 @@ _ZONE_BITS = {name: 1 << bit for bit, name in enumerate(ZONES)}
 
 
 class ValuesStage(Stage):
-    """A match's note is its newest live valuation, which the end of the phase will describe."""
+    """A match's note is its newest valuation with values, which the end of the phase will describe."""
 
     name = "values"
 
@@ -35,7 +36,9 @@ class ValuesStage(Stage):
 
     def run(self, tracked: TrackedBatch, out: Results) -> None:
         steps, live = tracked.steps, tracked.valuations
-        raw = self._model.predict(tracked.states) if live else self._no_values
+        raw, tracked.kept = (
+            self._model.appraise(tracked.states, tracked.xg) if live else (self._no_values, None)
+        )
         if len(steps) > len(self._valued):
             self._valued = np.zeros(len(steps), trends.VALUED)
             self._events = np.zeros(len(steps) * trends.MOST_EVENTS_A_ROW, trends.EVENT)
@@ -56,9 +59,11 @@ class ValuesStage(Stage):
             valued["phase_s"].tolist(),
         )
         for valuation, chances, changes, swing, phase_s in zip(live, *numbers):
-            valuation.delta, valuation.swing, valuation.phase_s = Values(*changes), swing, phase_s
             for index, name in self._known:
                 setattr(valuation, name, chances[index])
+            if valuation.phase is None:
+                continue
+            valuation.delta, valuation.swing, valuation.phase_s = Values(*changes), swing, phase_s
             for name in self._lacking:
                 setattr(valuation.delta, name, None)
 
@@ -74,6 +79,7 @@ class ValuesStage(Stage):
             trends.EVENTS[kind], at.match, at.run, int(found["seq"]), at.phase, at.team,
             at.frame_id, at.period, at.timestamp, at.clock, at.model, at.period_s,
         )  # fmt: skip
+        event.started_by = PHASE_STARTS[found["started_by"]]
         zones = [name for name, bit in _ZONE_BITS.items() if found["zones"] & bit]
         if kind == trends.END:
             event.duration_s, event.zones = float(found["duration_s"]), zones
@@ -83,7 +89,7 @@ class ValuesStage(Stage):
         else:
             event.values = values_of(at)
             event.zone = zones[0] if kind == trends.ZONE else None
-            event.swing = at.swing if kind == trends.SURGE else None
+            event.swing = float(found["rise"]) if kind == trends.SURGE else None
         return event
 
     def _last_live(self, slot: int, live_before: int, tracked: TrackedBatch) -> Valuation:
@@ -98,6 +104,8 @@ class ValuesStage(Stage):
             if last is None or last.phase is None or last.team is None:
                 return False
         last_us = self.memory.records["last_us"]
+        if not np.isin(self.memory.records["started_by"], range(len(PHASE_STARTS))).all():
+            return False
         return bool(np.all((last_us <= tracking["time_us"]) | ~tracking["open"]))
 
 

@@ -47,7 +47,7 @@ def live_messages(
             yield from stamper.frames(0, line)
         elif line.match in runs.by_match:
             for stamper in runs.mark(message):
-                yield from stamper.markers(0, message.event)
+                yield from stamper.markers(0, message)
         else:
             yield from names.passed_on(0, message)
     if not usable:

@@ -66,17 +66,20 @@ class Names:
 
     def passed_on(self, at_s: float, marker: Marker) -> Iterator[Outgoing]:
         """A marker for a match that is not being sent: an operator's word about another feed."""
-        return (
-            outgoing_marker(at_s, marker.event, name, marker.run) for name in self.of(str(marker.match.id))
-        )
+        return (outgoing_marker(at_s, marker, name, marker.run) for name in self.of(str(marker.match.id)))
 
 
 def fresh_run() -> str:
     return secrets.token_hex(6)
 
 
-def outgoing_marker(at_s: float, kind: MarkerEvent, match: str, run: str | None) -> Outgoing:
-    return Outgoing(at_s, match, run, kind, None, encode(Marker(kind, Match(match), run)))
+def outgoing_marker(at_s: float, marker: Marker, match: str, run: str | None) -> Outgoing:
+    sent = msgspec.structs.replace(marker, match=Match(match), run=run)
+    return Outgoing(at_s, match, run, marker.event, None, encode(sent))
+
+
+def match_end(at_s: float, match: str, run: str | None) -> Outgoing:
+    return outgoing_marker(at_s, Marker("match_end", Match(match)), match, run)
 
 
 class Stamper:
@@ -103,8 +106,8 @@ class Stamper:
         for name, head in zip(self._names, self._heads, strict=True):
             yield Outgoing(at_s, name, self.id, "frame", frame_id, head + body)
 
-    def markers(self, at_s: float, kind: MarkerEvent) -> Iterator[Outgoing]:
-        return (outgoing_marker(at_s, kind, name, self.id) for name in self._names)
+    def markers(self, at_s: float, marker: Marker) -> Iterator[Outgoing]:
+        return (outgoing_marker(at_s, marker, name, self.id) for name in self._names)
 
     def _head(self, name: str, own_name: str) -> bytes:
         about = _fields(self._about) | ({} if name == own_name else {"id": name})

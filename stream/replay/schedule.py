@@ -15,7 +15,7 @@ import msgspec
 
 from ...errors import PitchpulseError
 from ...schema.codec import BadMessage, encode
-from ...schema.frames import PERIODS, STOPS_OF_PLAY, Frame, Id, Marker, MarkerEvent, Match
+from ...schema.frames import PERIODS, STOPS_OF_PLAY, Frame, Id, Marker, Match
 from ...schema.lineups import LineUps, may_have_names
 from ...schema.runs import Runs
 from ...tracking import timeline
@@ -148,7 +148,7 @@ class Schedule:
                 usable = True
                 if admitted := opening.admit(line):
                     sent = True
-                    for each in self._resampled(admitted):
+                    for each in (*self._resampled(admitted), *opening.score_so_far(line.match)):
                         yield from self._place(each)
                 elif self._excerpt.lead_in and isinstance(line.message, Frame):
                     track = self._track_of(line.match, line.message.run)
@@ -217,7 +217,7 @@ class Schedule:
         """`period` is the one that the match was in, if the frame may have left it."""
         assert isinstance(line.message, Frame)
         if period is not None and PERIODS.index(line.message.period) > period and not track.in_break:
-            yield from track.run.markers(self._now_s, "period_end")
+            yield from track.run.markers(self._now_s, Marker("period_end", line.message.match))
         longest_s = SKIPPED_GAP_S if self._excerpt.skip_gaps else LONGEST_WAIT_S
         track.at_s, track.in_break = track.at_s + step_s, False
         if step_s < 0 or track.at_s - self._now_s > longest_s:
@@ -229,17 +229,17 @@ class Schedule:
         if match not in self._tracks.by_match:
             yield from self._names.passed_on(self._now_s, marker)
         for track in self._tracks.mark(marker):
-            yield from self._mark(track, marker.event)
+            yield from self._mark(track, marker)
 
     def _end(self, match: str) -> Iterator[Outgoing]:
-        for track in self._tracks.mark(Marker("match_end", Match(match))):
-            yield from self._mark(track, "match_end")
+        for track in self._tracks.mark(end := Marker("match_end", Match(match))):
+            yield from self._mark(track, end)
 
-    def _mark(self, track: _Track, event: MarkerEvent) -> Iterator[Outgoing]:
+    def _mark(self, track: _Track, marker: Marker) -> Iterator[Outgoing]:
         if track.jump:
             yield from track.run.frames(self._now_s, track.jump)
-        track.jump, track.in_break = None, track.in_break or event in STOPS_OF_PLAY
-        yield from track.run.markers(self._now_s, event)
+        track.jump, track.in_break = None, track.in_break or marker.event in STOPS_OF_PLAY
+        yield from track.run.markers(self._now_s, marker)
 
 
 def _is_just_before(jump: Line, line: Line) -> bool:
@@ -270,20 +270,36 @@ def _in_turn(schedules: list[Schedule]) -> Iterator[Outgoing]:
 
 
 class _Opening:
-    """Leaves out what comes before the start, but keeps the line-ups, which few frames carry."""
+    """Leaves out what comes before the start, but keeps the score, and the line-ups that few frames carry."""
 
     def __init__(self, start_s: float) -> None:
         self._start_s = start_s
         self._first_s: dict[str, float] = {}
         self._line_ups: defaultdict[str, LineUps] = defaultdict(LineUps)
+        self._scores: dict[str, Marker] = {}
         self._begun: set[str] = set()
+
+    def score_so_far(self, match: str) -> list[Line]:
+        """Once, after the match's first frame."""
+        return [Line.read(encode(self._scores.pop(match)))] if match in self._scores else []
+
+    def _keep_score(self, match: str, marker: Marker) -> None:
+        before = self._scores.get(match)
+        home, away = (before.home or 0, before.away or 0) if before else (0, 0)
+        if marker.event == "goal":
+            home, away = home + (marker.team == "home"), away + (marker.team == "away")
+        elif marker.event == "score":
+            home, away = marker.home, marker.away
+        else:
+            return
+        self._scores[match] = Marker("score", marker.match, marker.run, home=home, away=away)
 
     def admit(self, line: Line) -> Line | None:
         frame = line.message
         if not self._start_s or line.match in self._begun:
             return line
         if not isinstance(frame, Frame):
-            return None
+            return self._keep_score(line.match, frame)
         elapsed_s = line.time_s - self._first_s.setdefault(line.match, line.time_s)
         self._line_ups[line.match].learn(frame)
         if (elapsed_s if frame.clock is None else frame.clock) < self._start_s:

@@ -16,7 +16,7 @@ from ..kafka.reaching import BrokerUnreachable
 from ..kafka.rights import sender_rights
 from ..kafka.settings import KafkaSettings
 from .connection import Connection, new_connection_may_help
-from .outgoing import Outgoing, outgoing_marker
+from .outgoing import Outgoing, match_end
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ class FrameSender:
                 if not (self.connection or self.confirmed):  # The address may simply be wrong.
                     self._patience_s = min(self._patience_s, _PATIENCE_WHEN_STOPPED_S)
                 for match, run in sorted(self._open, key=str):
-                    self.send(outgoing_marker(0, "match_end", match, run))
+                    self.send(match_end(0, match, run))
                 self.wait_until_fewer_than(1)
         finally:
             if self.connection:

@@ -27,7 +27,17 @@ _LATENCY_EDGES_MS = (0.5, 1, 2, 3, 5, 7.5, 10, 15, 20, 30, 40, 60, 100, 250, 500
 _THREAT_EDGES = (0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9)
 _STAGE_LABELS = {"values": "model"}
 """Where a stage's label on dashboards is not its name."""
-_CAUSES = ("empty", "too_large", "not_json", "schema", "timestamp", "key", "units", "too_many_matches")
+_CAUSES = (
+    "empty",
+    "too_large",
+    "not_json",
+    "schema",
+    "timestamp",
+    "key",
+    "units",
+    "too_many_matches",
+    "no_match",
+)
 _MAX_UNCOUNTED = 256
 
 
@@ -83,6 +93,7 @@ class WorkerMetrics(Collector):
         )
         self._logged_at_s: dict[str, float] = {}
         self._events = counter("phase_events", "Phase events, by kind.", "event")
+        self._play_events = counter("events", "Messages of the events topic, by kind.", "event")
         # A series that first appears at 1 has no increase, so an alert would miss the first reject.
         for status in ("live", *STATUS_FAULTS):
             self._frames.labels(status)
@@ -121,6 +132,8 @@ class WorkerMetrics(Collector):
             self._valuations += result.valuations
             for event in result.phases:
                 self._events.labels(event.event).inc()
+            for event in result.events:
+                self._play_events.labels(event.event).inc()
             for reject in result.rejects:
                 self._rejects.labels(reject.cause).inc()
             for doubt, frames in result.doubts.items():
@@ -139,7 +152,9 @@ class WorkerMetrics(Collector):
                 match = next(valuation.match for valuation in valuations if valuation.status == status)
                 self._log(status, f"match {match!r} has no value: {STATUS_FAULTS[status]}")
         self._threat.uncounted += [
-            valuation.threat for valuation in valuations if valuation.threat is not None
+            valuation.threat
+            for valuation in valuations
+            if valuation.phase is not None and valuation.threat is not None
         ]
         for histogram in (self._latency, self._batch_size, self._threat):
             histogram.count()

@@ -8,7 +8,10 @@ import sys
 import zlib
 from pathlib import Path
 
+import pyarrow.csv
+import pyarrow.parquet
 import pytest
+from support.moves import goal_move
 from support.processes import wait_until
 from support.scenes import as_json, lines_of, play, scene, ticks
 
@@ -142,7 +145,9 @@ def test_the_command_keeps_what_came_before_a_cut_and_ends_the_open_phase(tmp_pa
 
 def test_training_is_told_of_the_lines_that_it_leaves_out(tmp_path, caplog):
     (tmp_path / "m.jsonl").write_bytes(b"\n".join([*LINES[:10], b"oops", *LINES[10:20], b"{}"]))
-    assert sum(len(part.match) for part in track_file(str(tmp_path / "m.jsonl"))) == 20
+    assert (
+        sum(len(part.match) for part in track_file(str(tmp_path / "m.jsonl"))) == 15
+    )  # And five before the kick-off.
     assert "left out 2 rejected lines, the first at line 11: not JSON" in caplog.text
 
 
@@ -153,3 +158,31 @@ def test_a_terminated_command_leaves_no_file(tmp_path):
         process.terminate()
         assert process.wait() == 143
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
+def test_events_alone_can_be_written(tmp_path, suffix):
+    move = goal_move().official("goal", team="home", player="=cmd()")
+    (tmp_path / "m.jsonl").write_bytes(b"\n".join(lines_of(move.messages)))
+    out = tmp_path / f"events.{suffix}"
+    subprocess.run(
+        [sys.executable, "-m", "pitchpulse", "value", tmp_path / "m.jsonl", "--events", out], check=True
+    )
+    events = move.results().events
+    if suffix == "jsonl":
+        assert out.read_bytes().splitlines() == as_json(events)
+        return
+    rows = (pyarrow.csv.read_csv if suffix == "csv" else pyarrow.parquet.read_table)(out).to_pylist()
+    assert [row["event"] for row in rows] == [one.event for one in events]
+    sent, shot, goal = rows[1], rows[3], rows[-1]
+    assert (sent["end_x"], sent["delta_threat"], sent["complete"]) == (
+        events[1].end[0],
+        events[1].delta.threat,
+        True,
+    )
+    assert (shot["xg"], shot["shot_keeper_x"], shot["video_s"]) == (
+        events[3].xg,
+        events[3].shot.keeper[0],
+        events[3].clock,
+    )
+    assert (goal["score_home"], goal["player"]) == (1, "'=cmd()" if suffix == "csv" else "=cmd()")

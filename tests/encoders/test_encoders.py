@@ -135,7 +135,10 @@ def plain_race(at, velocity, players, counts):
 
 def test_the_situation_matches_plain_numpy():
     plain = [plain_situation(*state) for state in PLAIN]
-    np.testing.assert_allclose(situation.encode(STATES), plain, rtol=1e-5, atol=1e-5)
+    np.testing.assert_allclose(ENCODERS["situation/1"].encode(STATES), plain, rtol=1e-5, atol=1e-5)
+    assert np.array_equal(
+        situation.encode(STATES), ENCODERS["situation/1"].encode(STATES)[:, : situation.WIDTH]
+    )
 
 
 def test_the_positions_only_situation_is_that_of_still_players():

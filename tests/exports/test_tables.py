@@ -15,7 +15,7 @@ from pitchpulse.exports.tables import phase_writer, valuation_writer
 from pitchpulse.schema.outputs import PhaseEvent, Valuation, Values
 from pitchpulse.schema.shot import Shot
 
-SHOT = Shot(1, 2, [0.125, 0.25], (-1.83, 1.22), 0.25, (40.0, 3.0), (51.0, 0.5), (50.5, 0.25), 0.01)
+SHOT = Shot(1, 2, [0.125, 0.25], (-1.83, 1.22), 0.25, (40.0, 3.0), (51.0, 0.5), (50.5, 0.25), 0.01, 0.11)
 DEAD = Valuation("m", None, 1, 7, "first_half", "2026-03-07T15:00:00.000Z", None, "dead_ball", "default")
 LIVE = Valuation(
     *(
@@ -33,7 +33,20 @@ LIVE = Valuation(
         41,
         0.0,
     ),
-    *((40.5, -3.25), "h9", -1, 0.5, 1.0, 0.75, Values(0.1, 0.2, -0.3), 0.05, SHOT),
+    *(
+        (40.5, -3.25),
+        "h9",
+        -1,
+        0.5,
+        1.0,
+        0.75,
+        0.06,
+        Values(0.1, 0.2, -0.3, 0.03),
+        0.05,
+        SHOT,
+        "controlled",
+        "corner",
+    ),
 )
 
 

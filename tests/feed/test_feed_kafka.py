@@ -152,16 +152,19 @@ def an_attack(path):
         lines += chunk.lines
         surges += (event for event in results.phases if event.event == "surge")
     for surge in surges:
-        at = next(i for i, (v, _) in enumerate(valued) if v.frame_id == surge.frame_id)
-        around = valued[max(at - 125, 0) : at + 25]
+        at = next(n for v, n in valued if v.frame_id == surge.frame_id)
+        named = next(line for line in reversed(lines[: at - 150]) if b'"colour"' in line)
+        passage = [named, *lines[at - 150 : at + 50]]
+        alone = Engine().process(passage)
+        surged = any(event.event == "surge" for event in alone.phases)
         if (
-            all(v.phase == surge.phase for v, _ in around)
-            and sum(bool(v.shot and v.carrier) for v, _ in around) > 25
+            surged
+            and sum(bool(v.shot) for v in alone.valuations) > 25
+            and alone.valuations[-25].team == surge.team
         ):
-            named = next(line for line in reversed(lines[: around[0][1]]) if b'"colour"' in line)
-            path.write_bytes(b"\n".join([named, *lines[around[0][1] : around[-1][1]]]))
+            path.write_bytes(b"\n".join(passage))
             return path
-    raise AssertionError("the sample has no such attack")
+    raise AssertionError("the sample has no such passage")
 
 
 WATCH = """() => {

@@ -106,7 +106,7 @@ def test_the_overlays_show_the_values_title_safe_on_a_clear_page(page, studio):
 def test_a_loose_ball_shows_no_shot_and_a_dead_one_no_number(page, studio):
     page.goto(f"{studio.url}graphics/all.html?match=m")
     wait_until_on(page, "meter", "goal", "surge")
-    studio.scene = {"shot": SHOT, "carrier": None}
+    studio.scene = {"shot": None, "carrier": None}
     wait_until_off(page, "goal")
     studio.scene = {"status": "dead_ball"}
     wait_for_text(field(page, "meter", "team"), "Ball out of play")

@@ -8,7 +8,8 @@ from support.shot_cases import as_states, situation
 
 from pitchpulse.encoders.goal_mouth import read_states
 from pitchpulse.errors import PitchpulseError
-from pitchpulse.models.shot import BUNDLED, SHOOTING_RANGE_M, ShotModel
+from pitchpulse.models.shot import SHOOTING_RANGE_M, ShotModel
+from pitchpulse.models.shot_network import BUNDLED
 from pitchpulse.stream import Engine
 from pitchpulse.tracking.examples import hawkeye_lines
 from pitchpulse.tracking.states import empty_states
@@ -133,7 +134,7 @@ def test_the_engine_gives_a_shot_in_range_on_real_frames():
         (lambda: b"not a model", "cannot use the shot network"),
         (lambda: (BUNDLED / "shot_beats_keeper.onnx").read_bytes(), "is not a 'goal' network"),
         (
-            lambda: (BUNDLED / "shot_goal.onnx").read_bytes().replace(b"format\x12\x011", b"format\x12\x012"),
+            lambda: (BUNDLED / "shot_goal.onnx").read_bytes().replace(b"format\x12\x012", b"format\x12\x013"),
             "upgrade",
         ),
     ],

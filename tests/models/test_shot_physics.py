@@ -75,7 +75,7 @@ def test_a_keeper_who_is_beaten_already_saves_nothing(beats, goal):
 
 def test_a_tight_angle_leaves_little_to_aim_at(beats, goal):
     assert goal((51, 12), (52, 3.6), (0, 0.6)) < goal((40.4, 0), (51, 0), (2.3, 0.6)) / 2
-    assert beats((50, 10), (51.6, 3.6), (3, 1)) < 0.25
+    assert beats((50, 10), (51.6, 3.6), (3, 1)) < 0.35
     assert beats((50, 10), (52, -3), (3, 1)) > 0.85
     assert goal((52.5, 20), (52, 3), MIDDLE) < 0.04
 

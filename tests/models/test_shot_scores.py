@@ -4,16 +4,18 @@ import sys
 
 import numpy as np
 import pytest
-from support.shot_cases import modelled
+from support.shot_cases import modelled, situation
 
 from pitchpulse.errors import PitchpulseError
+from pitchpulse.models.shot import ShotModel
 from pitchpulse.models.shot_csv import score_csv
 from pitchpulse.models.shot_scores import COLUMNS, BadShot, score_shots
 
 HEADER = ",".join(COLUMNS)
 ROW = "41.5,-3.25,51.2,-0.5,2.9,0.4"
 SHOT = dict(zip(COLUMNS, map(float, ROW.split(",")), strict=True))
-SCORES = ",".join(f"{score:.5f}" for score in modelled((41.5, -3.25), (51.2, -0.5), (2.9, 0.4)))
+XG = ShotModel().xg(situation((41.5, -3.25), (51.2, -0.5)))[0]
+SCORES = ",".join(f"{score:.5f}" for score in (*modelled((41.5, -3.25), (51.2, -0.5), (2.9, 0.4)), XG))
 
 
 @pytest.fixture
@@ -30,7 +32,7 @@ def test_python_takes_columns_and_single_numbers():
     scores = score_shots(
         {**SHOT, "target_y": [2.9, 0], "Defender 1 X": [None, 45], "defender_y1": [None, -2]}
     )
-    assert f"{scores.beats_keeper[0]:.5f},{scores.goal[0]:.5f}" == SCORES
+    assert f"{scores.beats_keeper[0]:.5f},{scores.goal[0]:.5f},{scores.xg[0]:.5f}" == SCORES
     assert scores.goal[1] == modelled((41.5, -3.25), (51.2, -0.5), (0, 0.4), [(45, -2)])[1]
 
 
@@ -69,7 +71,7 @@ def test_a_penalty_is_marked_in_its_own_column():
 )
 def test_files_as_people_save_them_give_the_same_scores(scored, content):
     header, row = scored(content).decode().splitlines()
-    assert header.endswith(",beats_keeper,goal")
+    assert header.endswith(",beats_keeper,goal,xg")
     assert row.endswith(SCORES)
 
 
@@ -77,7 +79,7 @@ def test_a_european_spreadsheet_gets_its_own_kind_of_file_back(scored):
     def european(text):
         return text.replace(",", ";").replace(".", ",")
 
-    expected = european(f"\ufeff{HEADER},who,beats_keeper,goal\r\n{ROW},João,{SCORES}\r\n")
+    expected = european(f"\ufeff{HEADER},who,beats_keeper,goal,xg\r\n{ROW},João,{SCORES}\r\n")
     assert scored(european(f"\ufeff{HEADER},who\r\n{ROW},João\r\n")).decode() == expected
 
 
@@ -95,11 +97,36 @@ def test_text_is_not_left_to_run_as_a_formula(scored):
 
 def test_the_users_own_goal_column_is_kept(scored):
     output = scored(f"{HEADER},goal\n{ROW},yes\n").decode()
-    assert output == f"{HEADER},input_goal,beats_keeper,goal\n{ROW},yes,{SCORES}\n"
+    assert output == f"{HEADER},input_goal,beats_keeper,goal,xg\n{ROW},yes,{SCORES}\n"
+
+
+def test_without_a_target_there_is_xg_alone(scored):
+    assert scored(
+        "ball_x,ball_y,keeper_x,keeper_y,goal\n41.5,-3.25,51.2,-0.5,no\n"
+    ).decode().splitlines() == [
+        "ball_x,ball_y,keeper_x,keeper_y,goal,xg",
+        f"41.5,-3.25,51.2,-0.5,no,{XG:.5f}",
+    ]
+    assert scored(f"{HEADER}\n41.5,-3.25,51.2,-0.5,,\n").decode().endswith(f"-0.5,,,,,{XG:.5f}\n")
+
+
+def test_xg_is_that_of_real_football():
+    def xg(x, y=0, keeper=(51, 0), **more):
+        return score_shots(
+            {"ball_x": x, "ball_y": y, "keeper_x": keeper[0], "keeper_y": keeper[1], **more}
+        ).xg[0]
+
+    marked = {"defender1_x": 46, "defender1_y": 1.5}
+    assert xg(49) > xg(44) > xg(38) > xg(30) > xg(20) > 0
+    assert 0.01 < xg(27) < 0.06
+    assert xg(44, head="yes", **marked) < 0.6 * xg(44, head="", **marked) < 0.6 * xg(44)
+    assert xg(46, 14, (52, 3)) < 0.7 * xg(38)
+    assert xg(47, keeper=(44, 9)) > 0.75
+    assert xg(41.5, keeper=(52.5, 0), penalty=1) == pytest.approx(0.73, abs=0.03)
 
 
 def test_a_header_alone_gives_a_header(scored):
-    assert scored(HEADER).decode() == f"{HEADER},beats_keeper,goal\n"
+    assert scored(HEADER).decode() == f"{HEADER},beats_keeper,goal,xg\n"
 
 
 @pytest.mark.parametrize(

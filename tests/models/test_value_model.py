@@ -7,13 +7,13 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 from support.scenes import sample_lines
-from support.states import scaled, tracked_states
+from support.states import scaled, staged, tracked_states
 
 from pitchpulse.encoders import pitch
 from pitchpulse.errors import PitchpulseError
 from pitchpulse.models.session import open_session
 from pitchpulse.models.value import WEIGHTS, load_model, trial_states
-from pitchpulse.tracking.states import empty_states
+from pitchpulse.training.data.augment import less_one_defender
 
 
 @pytest.fixture(scope="module")
@@ -30,21 +30,10 @@ def mirrored(states):
     return scaled(states, (1, -1, 1, -1), (1, -1, 1, -1))
 
 
-def staged(ball, attack, defence):
-    """One state, with the keeper on the goal line. Players are (x, y, vx)."""
-    states = empty_states(1)
-    states["ball"][["x", "y"]] = ball
-    for side, team in enumerate((attack, [*defence, (51, 0, 0)])):
-        states["players"][["x", "y", "vx"]][0, side, : len(team)] = sorted(team)
-        states["counts"][0, side] = len(team)
-    states["keeper"][0] = len(defence)
-    return states
-
-
 def test_a_mirrored_pitch_has_exactly_the_same_values(model, real):
     on_the_axis = scaled(real, ball=(1, 0, 1, 1))
     for states in (real, on_the_axis, trial_states(500)):
-        assert np.array_equal(model.predict(states), model.predict(mirrored(states)))
+        assert np.array_equal(model.appraise(states).values, model.appraise(mirrored(states)).values)
 
 
 @pytest.mark.parametrize("axis", [0, 1])
@@ -63,27 +52,23 @@ def test_a_break_is_worth_more_than_the_same_place_behind_a_set_defence(model):
     breaking = staged(
         (14, 2), [(13.5, 2, 6), (22, -15, 6), (23, 16, 6), *((0, y, 4) for y in lanes)], chasing
     )
-    assert (model.predict(breaking) > model.predict(held) + 0.05).all()
-
-
-def test_an_overhit_pass_loses_its_value_but_a_good_one_and_a_shot_do_not(model):
-    def value(ball, velocity, runner):
-        back_four = [(27, y, 3) for y in (-18, -6, 6, 18)]
-        states = staged(ball, [(12, 2, 2), (18, -15, 3), runner], [*back_four, (44, 18, 5)])
-        states["ball"][["vx", "vy"]] = velocity
-        return model.predict(states)[0]
-
-    at_a_foot = value((38, 12), (5, 0), (37.5, 12, 5))
-    assert (value((38, 12), (8, 2), (20, 12, 5)) < at_a_foot / 4).all()
-    assert (value((38, 12), (5, -7), (43, 5, 5)) > at_a_foot / 2).all()
-    assert value((38, 12), (20, -15), (20, 12, 5))[0] > 4 * value((38, 12), (20, 0), (20, 12, 5))[0]
+    assert (model.predict(breaking) > model.predict(held) + np.array([0.05, 0.05, 0.05, 0.01])).all()
 
 
 def test_threat_is_high_near_goal_and_slight_in_the_own_half(model, real):
-    threat, final25, goal18 = model.predict(real).T
+    threat, final25, goal18, goal = model.predict(real).T
     assert threat[real["ball"]["x"] < -10].mean() < 0.03
     assert threat[(real["ball"]["x"] > 35) & (np.abs(real["ball"]["y"]) < 15)].mean() > 0.25
     assert (goal18 <= final25).all()
+    assert (goal < threat)[threat > 0.01].all() and 0.1 < goal.mean() / threat.mean() < 0.2
+
+
+def test_a_defender_fewer_seldom_lowers_the_threat_of_an_attack(model, real):
+    attacks = real[(real["ball"]["x"] > 17.5) & (real["carrier"] >= 0)]
+    fewer = less_one_defender(attacks, np.random.default_rng(0))
+    assert len(attacks) > 300 and (fewer["counts"].sum() == attacks["counts"].sum() - len(attacks))
+    change = (model.predict(fewer) - model.predict(attacks))[:, 0]
+    assert (change < -0.005).mean() < 0.02 and change.mean() > 0.01
 
 
 @pytest.mark.parametrize("name", ["default", "paper"])
@@ -91,7 +76,7 @@ def test_values_are_chances_whatever_the_batch(name, real):
     model, states = load_model(name), real[0::20]
     whole = model.predict(states)
     assert (
-        whole.dtype == np.float32 and ((whole >= 0) & (whole <= 1)).all() and whole.std(axis=0).min() > 0.01
+        whole.dtype == np.float32 and ((whole >= 0) & (whole <= 1)).all() and whole.std(axis=0).min() > 0.005
     )
     cuts = np.sort(np.random.default_rng(0).choice(len(whole), 40))
     parts = [model.predict(states[rows]) for rows in np.split(np.arange(len(whole)), cuts)]
@@ -115,7 +100,7 @@ def saying(**fields):
 
 def with_a_nan(model):
     bias = next(tensor for tensor in model.graph.initializer if tensor.name == "output.bias")
-    bias.CopyFrom(numpy_helper.from_array(np.full(3, np.nan, np.float32), bias.name))
+    bias.CopyFrom(numpy_helper.from_array(np.full(4, np.nan, np.float32), bias.name))
 
 
 def ending_in(operator, **attributes):

@@ -93,10 +93,7 @@ class Play:
         results = self.expected()
         assert any(valuation.threat for valuation in results.valuations)
         assert any(event.event == "end" for event in results.phases)
-        topics = {
-            self.settings.topic("valuations"): results.valuations,
-            self.settings.topic("phases"): results.phases,
-        }
+        topics = {self.settings.topic(name): out.messages for name, out in results.topics.items()}
         return sum(check_topic(self.settings, topic, outputs) for topic, outputs in topics.items())
 
 

@@ -69,7 +69,7 @@ def valuation(n, threat=0.2, match="m", run=None, **more):
 
 
 def values_of(threat):
-    return {"threat": threat, "final25": None, "goal18": None}
+    return {"threat": threat, "final25": None, "goal18": None, "goal": None}
 
 
 def phase_event(n, event, match="m", run=None, **more):

@@ -58,8 +58,14 @@ def real(count=600, start=0, fps=25):
 
 
 @cache
-def sample_lines():
+def sample_messages():
     return [line for chunk in read_chunks(str(SAMPLE_PATH)) for line in chunk.lines]
+
+
+@cache
+def sample_lines():
+    """The frames, without the official goals."""
+    return [line for line in sample_messages() if not line.startswith(b'{"event"')]
 
 
 def players(frame):
@@ -83,7 +89,9 @@ def play(messages, engine=None):
     """The results of a whole file, the ends of its open phases included."""
     engine = engine or Engine()
     results = engine.process(lines_of(messages))
-    results.phases.extend(engine.finish().phases)
+    last = engine.finish()
+    results.phases.extend(last.phases)
+    results.events.extend(last.events)
     return results
 
 

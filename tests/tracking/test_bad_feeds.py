@@ -5,7 +5,18 @@ import json
 import random
 
 import pytest
-from support.scenes import ends, lines_of, moved, play, real, sample_lines, scene, statuses, ticks
+from support.scenes import (
+    ends,
+    lines_of,
+    moved,
+    play,
+    real,
+    sample_lines,
+    sample_messages,
+    scene,
+    statuses,
+    ticks,
+)
 from typer.testing import CliRunner
 
 from pitchpulse.cli.app import app
@@ -43,7 +54,12 @@ def test_a_feed_that_is_frozen_from_the_start_or_through_a_gap_is_found_too():
 
 def test_neither_real_play_nor_a_repeated_frame_in_a_flagged_stoppage_is_frozen():
     assert "frozen" not in statuses(play(sample_lines())) + statuses(play(real(3000)))
-    assert set(statuses(play([scene(t, status=False) for t in ticks(0, 9)]))) == {"dead_ball"}
+    last = real(1, 100)[0]
+    repeats = [
+        last | {"ball": last["ball"] | {"status": False}, "timestamp": one["timestamp"]}
+        for one in real(200, 101)
+    ]
+    assert set(statuses(play([*real(101), *repeats]))[101:]) == {"dead_ball"}
 
 
 def test_a_ball_lost_at_the_centre_spot_stays_lost_through_a_gap():
@@ -165,4 +181,4 @@ def test_a_damaged_file_is_neither_valued_nor_replayed(tmp_path):
 
 def test_resampling_to_a_files_own_rate_keeps_its_frames_and_their_ids():
     resampled = [json.loads(line) for chunk in read_chunks("sample", 10) for line in chunk.lines]
-    assert resampled == [json.loads(line) for line in sample_lines()]
+    assert resampled == [json.loads(line) for line in sample_messages()]

@@ -13,6 +13,7 @@ import pytest
 from cdf import TrackingSchemaValidator
 from kloppy import metrica, statsperform, tracab
 from kloppy.domain import PositionType
+from support.scenes import sample_lines
 from typer.testing import CliRunner
 
 from pitchpulse.cli.app import app
@@ -317,7 +318,7 @@ def test_the_sample_is_what_convert_makes_of_skillcorners_match(tmp_path):
     files = [FILES / "skillcorner_structured_data.json", FILES / "skillcorner_match_data.json"]
     frames = load("skillcorner", files)
     assert write_match(frames, tmp_path / "sample.jsonl") == 34_783
-    same = (tmp_path / "sample.jsonl").read_bytes() == gzip.decompress(SAMPLE_PATH.read_bytes())
+    same = (tmp_path / "sample.jsonl").read_bytes().splitlines() == sample_lines()
     assert same
     assert SAMPLE_PATH.stat().st_size < 5_000_000
     assert {frame.ball.status for frame in frames} == {None}

@@ -193,7 +193,7 @@ def test_the_match_comes_back_from_a_burst_of_wild_timestamps():
 def test_values_are_settled_half_a_second_after_a_gap():
     frames = real(1400)
     clean = {v.frame_id: v for v in play(frames).valuations}
-    broken = play([frame for i, frame in enumerate(frames) if i % 100 < 13])
+    broken = play([frame for i, frame in enumerate(frames) if i % 75 < 13])
     settled = [(v, clean[v.frame_id]) for v in broken.valuations[12::13]]
     errors = [abs(v.threat - whole.threat) for v, whole in settled if v.team == whole.team]
     assert len(errors) >= 10

@@ -23,7 +23,7 @@ def shots(*arguments):
 
 @pytest.fixture(scope="module")
 def results():
-    return run_experiment("robot", shots=2000, training_shots=200_000, seed=0)
+    return run_experiment("robot", shots=2000, training_shots=400_000, seed=0)
 
 
 def test_the_keepers_stand_on_their_line_and_arc():
@@ -94,7 +94,10 @@ def test_simulated_match_shots_repeat_and_can_be_scored(tmp_path):
         assert "penalties scored" in shots("simulate", "-n", 5000, "-o", tmp_path / name)
     assert (tmp_path / "a.csv").read_bytes() == (tmp_path / "b.csv").read_bytes()
     score_csv(tmp_path / "a.csv", tmp_path / "scored.csv")
-    outcome, goal = np.loadtxt(tmp_path / "scored.csv", str, delimiter=",", skiprows=1, usecols=(-3, -1)).T
+    outcome, goal, xg = np.loadtxt(
+        tmp_path / "scored.csv", str, delimiter=",", skiprows=1, usecols=(-4, -2, -1)
+    ).T
+    assert xg.astype(float).mean() == pytest.approx((outcome == "goal").mean(), abs=0.02)
     assert goal.astype(float).mean() == pytest.approx((outcome == "goal").mean(), abs=0.015)
 
 

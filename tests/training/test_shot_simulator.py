@@ -89,7 +89,7 @@ def test_a_defender_blocks_only_what_comes_within_reach():
 def test_the_rates_are_about_those_of_real_football():
     rng = np.random.default_rng(0)
     goal, saved, blocked, _ = football_shots(40_000, rng).shares()
-    assert goal + saved == pytest.approx(1 / 3, abs=0.03)
+    assert goal + saved == pytest.approx(0.36, abs=0.03)
     assert blocked == pytest.approx(1 / 4, abs=0.03)
     assert goal / (goal + saved) == pytest.approx(0.3, abs=0.03)
     assert football_shots(10_000, rng, penalty=True).shares()[ShotResult.GOAL] == pytest.approx(

@@ -102,16 +102,16 @@ def attack(tmp_path):
 )
 def test_the_engine_gives_the_values_that_pytorch_does(continuous, settings):
     network, content = Learner(continuous, ZONES, settings, Zones()).fit()
-    model, lines = ValueModel(content, "trained"), sample_lines()[9000:9200]
+    model, lines = ValueModel(content, "trained"), sample_lines()[9000:9400]
     model.smoothing_s = 0
-    live = [valuation for valuation in Engine(model).process(lines).valuations if valuation.status == "live"]
+    live = [valuation for valuation in Engine(model).process(lines).valuations if valuation.team]
     states = tracked_states(lines)
     if isinstance(settings, PaperSettings):
         expected = network(torch.from_numpy(pitch.raster(states, 9)), torch.ones(len(live), 1)).clip(0, 1)
     else:
         expected = network(torch.from_numpy(situation.encode(states)))
     served = np.array([(valuation.final25, valuation.goal18) for valuation in live])
-    unreached = served < 1
+    unreached = (served < 1) & (states["carrier"] >= 0)[:, None]
     assert unreached.sum() > 100 and served[unreached].std() > 0.001 and live[0].threat is None
     np.testing.assert_allclose(served[unreached], expected.detach().numpy()[unreached], atol=1e-4)
 
@@ -121,10 +121,10 @@ def test_train_mixes_sources_repeats_with_its_seed_and_records_what_it_used(tmp_
         options = ("--outcomes", "final25, threat", "--goal-m", 20, "--batches", 20, "--seed", seed)
         result = command("train", table, match_file, "-o", tmp_path / f"{name}.onnx", *options)
     a, b, c = ((tmp_path / f"{name}.onnx").read_bytes() for name in "abc")
-    assert a == b != c and "of 20 batches" in result.stderr
+    assert a == b != c and "of 40 batches" in result.stderr
     metadata = load_model(str(tmp_path / "a.onnx")).metadata
     assert (metadata.encoder, metadata.outcomes, metadata.zones) == (
-        "situation/1",
+        "situation/2",
         ("threat", "final25"),
         Zones(25, 20),
     )
@@ -169,7 +169,7 @@ def test_a_left_out_match_is_valued_without_its_own_labels(table, settings):
     data, values = read_table(table, Zones()), []
     held = data.match == "a"
     for _ in range(2):
-        values.append(leave_each_out(Learner(data, ("final25",), settings, Zones()))["final25"])
+        values.append(leave_each_out(Learner(data, ("final25",), settings, Zones())).values[:, 0])
         data.labels[held] = 1 - data.labels[held]
     assert np.array_equal(values[0][held], values[1][held])
     assert not np.array_equal(values[0][~held], values[1][~held])
@@ -178,6 +178,12 @@ def test_a_left_out_match_is_valued_without_its_own_labels(table, settings):
 def test_evaluate_scores_a_trained_model_and_says_when_it_saw_the_match(tmp_path, match_file):
     result = command("evaluate", match_file, "--model", "default", "-o", tmp_path)
     assert "flatter" in result.stderr and "in flight" in (tmp_path / "steadiness.csv").read_text()
+    assert "threat of a travelling ball" in result.stdout
+    with (tmp_path / "flight.csv").open() as file:
+        bands = [row for row in csv.DictReader(file) if int(row["states"]) > 150]
+    assert len(bands) > 4 and all(
+        abs(float(row["predicted"]) - float(row["at_next_touch"])) < 0.06 for row in bands
+    )
 
 
 def test_a_model_of_the_first_half_beats_ball_x_in_the_second():
@@ -186,14 +192,14 @@ def test_a_model_of_the_first_half_beats_ball_x_in_the_second():
     model = ValueModel(
         Learner(data.take(first_half), ZONES, DefaultSettings(batches=300), Zones()).fit()[1], "m"
     )
-    unseen = data.take(~first_half & np.isfinite(data.labels[:, 1]))
+    unseen = data.take(~first_half & ~data.in_flight & np.isfinite(data.labels[:, 1]))
     labels = unseen.labels[:, 1]
     assert auc(labels, model.predict(unseen.states)[:, 0]) > auc(labels, unseen.states["ball"]["x"])
 
 
 def test_the_bundled_model_is_steady_in_flight_on_a_match_that_it_never_saw(tmp_path):
     unseen = read_match_file(str(write_lines(tmp_path / "hawkeye.jsonl", hawkeye_lines())), Zones())
-    threat = load_model("default").predict(unseen.states)[:, 0]
+    threat = load_model("default").appraise(unseen.states).values[:, 0]
     flying = np.flatnonzero(unseen.in_flight & unseen.unbroken)
     assert len(flying) > 100 and np.quantile(np.abs(threat[flying + 1] - threat[flying]), 0.95) < 0.1
 
@@ -241,7 +247,7 @@ def test_a_table_needs_few_columns_and_may_have_players_out_of_view(tmp_path):
     data = read_table(path, Zones())
     assert motion(data.states["players"])[0, :, :2, :2].tolist() == [[[-40, 2], [9, 1]], [[20, 3], [50, 0]]]
     assert (data.states["keeper"].tolist(), data.states["counts"][:, 1].tolist()) == ([1, -1, -1], [2, 1, 0])
-    np.testing.assert_array_equal(data.labels.T, [[np.nan] * 3, [1, 1, np.nan], [0, 0, 0]])
+    np.testing.assert_array_equal(data.labels.T, [[np.nan] * 3, [1, 1, np.nan], [0, 0, 0], [np.nan] * 3])
     np.testing.assert_array_equal(read_table(path, Zones(30, 18)).labels[:, 1], [1, np.nan, np.nan])
 
 
@@ -260,6 +266,7 @@ def test_a_table_needs_few_columns_and_may_have_players_out_of_view(tmp_path):
             lambda old: [[50.0, *row[1:]] if i % 9 == 0 else [-50.0, *row[1:]] for i, row in enumerate(old)],
             "attack \\+x",
         ),
+        ("threat", lambda old: [x < 3 for x in columns("a")["ball_x"]], "labels reversed"),
         ("threat", lambda old: [0.5] * len(old), "not true, false or null"),
     ],
 )

@@ -24,7 +24,7 @@ def returns(values, labels, step_s, discount=0.95, trace=0.7):
 def dataset(matches, possession, labels, seconds_left=None):
     count = len(possession)
     left = np.float32(np.ones(count) if seconds_left is None else seconds_left)
-    labels, left = (np.repeat(np.float32(column)[:, None], 3, axis=1) for column in (labels, left))
+    labels, left = (np.repeat(np.float32(column)[:, None], 4, axis=1) for column in (labels, left))
     no = np.zeros(count, bool)
     return Dataset(
         trial_states(count),
@@ -34,7 +34,8 @@ def dataset(matches, possession, labels, seconds_left=None):
         labels,
         left,
         no,
-        no,
+        no.astype(np.int8),
+        trial_states(count),
     )
 
 
@@ -108,7 +109,7 @@ def test_an_x_flip_swaps_the_teams_and_possession_and_a_y_flip_does_not():
 
 def test_early_stopping_takes_the_least_mean_error_and_never_sees_the_test_match(monkeypatch):
     trainer = PaperTrainer(
-        dataset([*"abc"], [0, 1, 2], [0, 1, 0]), ["final25"], PaperSettings(batches=60), lambda: None
+        dataset([*"abc"], [0, 1, 2], [0, 1, 0]), ["final25"], PaperSettings(batches=150), lambda: None
     )
     errors, trained_on = {"a": [0, 9, 9], "b": [3, 1, 2], "c": [3, 2, 2]}, []
 
@@ -117,8 +118,8 @@ def test_early_stopping_takes_the_least_mean_error_and_never_sees_the_test_match
         return iter(range(1, 1000))
 
     monkeypatch.setattr(trainer, "_learn", learn)
-    monkeypatch.setattr(trainer, "_error", lambda batch, data: errors[data.matches[0]][batch // 20 - 1])
-    assert trainer.fit(["a"]) == (40, 40)
+    monkeypatch.setattr(trainer, "_error", lambda batch, data: errors[data.matches[0]][batch // 50 - 1])
+    assert trainer.fit(["a"]) == (100, 100)
     assert trained_on == [["c"], ["b"], ["b", "c"]]
 
 

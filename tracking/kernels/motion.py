@@ -10,7 +10,9 @@ from .direction import lined_up
 from .records import Counts, Players
 
 PLAYER_SMOOTHING_S, BALL_SMOOTHING_S, BALL_TREND_S = 0.2, 0.08, 0.3
-PLAYER_TOP_SPEED, BALL_TOP_SPEED = 11.0, 45.0
+BALL_BEFORE_S = 0.25
+"""A slow track of the ball, which each touch starts anew. The next touch shows as a difference from it."""
+PLAYER_TOP_SPEED, BALL_TOP_SPEED, _TOP_CLIMB = 11.0, 45.0, 25.0
 JITTER_M = 0.6
 BRIDGE_S = 0.6
 """How long a lost ball is taken to be where it was last seen."""
@@ -98,6 +100,17 @@ def _follow(track: Record, x: float, y: float, dt_s: float, smoothing_s: float) 
 
 
 @inner
+def _follow_height(memory: Record, seen_z: float, dt_s: float) -> None:
+    z, known = min(seen_z, 50.0) if seen_z > 0 else 0.0, not isnan(seen_z)
+    if dt_s > 0 and known and memory.height_known:
+        rising = min(max((z - memory.ball_z) / dt_s, -_TOP_CLIMB), _TOP_CLIMB)
+        memory.ball_vz += (1 - exp(-dt_s / BALL_SMOOTHING_S)) * (rising - memory.ball_vz)
+    else:
+        memory.ball_vz = 0.0
+    memory.ball_z, memory.height_known = z, known
+
+
+@inner
 def is_frozen(memory: Record, seen: Record, players: Players, counts: Counts, dt_s: float) -> bool:
     """Whether the feed is repeating its last positions under new timestamps."""
     total, moving = 0.0, 0
@@ -116,6 +129,12 @@ def is_frozen(memory: Record, seen: Record, players: Players, counts: Counts, dt
         memory.unchanged_s = 0.0
     memory.players_sum, memory.ball_sum = total, ball
     return memory.unchanged_s > (FROZEN_S if memory.were_moving else FROZEN_AT_REST_S) - 1e-6
+
+
+@inner
+def stopped_dead(memory: Record) -> bool:
+    """Whether players who were moving have kept their places for too long to be real."""
+    return memory.were_moving and memory.unchanged_s > FROZEN_S / 2
 
 
 @inner
@@ -153,7 +172,7 @@ def move_ball(memory: Record, seen: Record, players: Players, counts: Counts, dt
         )
         _follow(memory.ball, x, y, since_s, BALL_SMOOTHING_S)
         _follow(memory.ball_trend, x, y, since_s, BALL_TREND_S)
-        memory.ball_z = min(seen.ball_z, 50.0) if seen.ball_z > 0 else 0.0
-        memory.height_known = not isnan(seen.ball_z)
+        _follow(memory.ball_before, x, y, since_s, BALL_BEFORE_S)
+        _follow_height(memory, seen.ball_z, since_s)
         memory.ball_known, memory.ball_unseen_s = True, 0.0
     return memory.ball_known and memory.ball_unseen_s <= BRIDGE_S + 1e-6

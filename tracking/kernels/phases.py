@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ...compiled import Record, inner
 from ...schema.outcomes import is_within
+from ...schema.play import AFTER_GAP, AFTER_TURNOVER
 from ..states import NOBODY
 from ..timeline import GAP_US
 from .records import BY_DEAD_BALL, BY_GAP, BY_MODEL_CHANGE, BY_TURNOVER
@@ -16,6 +17,7 @@ _is_within = inner(is_within)
 def close_phase(memory: Record, step: Record, reason: int) -> None:
     if memory.open:
         memory.open, step.ended = False, reason
+        memory.next_started_by = AFTER_TURNOVER if reason == BY_TURNOVER else AFTER_GAP
 
 
 @inner
@@ -42,6 +44,7 @@ def extend_phase(
         memory.open, memory.model_changed = True, False
         memory.phase, memory.team, memory.reached = memory.seq, memory.holder, 0
         memory.direction = home_direction if memory.holder == 0 else -home_direction
+        step.started_by, memory.next_started_by = memory.next_started_by, AFTER_GAP
     memory.live_us = memory.time_us
     to_line_m = memory.length_m / 2 - memory.direction * memory.ball.x
     # While the opponents are winning the ball, or it is going out, nothing is reached.
@@ -51,4 +54,3 @@ def extend_phase(
                 memory.reached |= 1 << bit
     step.phase, step.team, step.direction = memory.phase, memory.team, memory.direction
     step.reached = memory.reached
-    step.ball_x, step.ball_y = np.rint(memory.ball.x * 100) / 100, np.rint(memory.ball.y * 100) / 100

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..states import MAX_PLAYERS
 from ..timeline import TIMELINE
 
-FRAME, REOPENING_FRAME, PERIOD_END, SPLIT_FOUND, SPLIT_OVER = range(5)
+FRAME, REOPENING_FRAME, PERIOD_END, SPLIT_FOUND, SPLIT_OVER, OFFICIAL, OFFICIAL_GOAL = range(7)
 
 STATUSES = (
     "live",
@@ -21,20 +21,36 @@ STATUSES = (
     "too_few_players",
     "too_many_players",
     "no_possession",
+    "set_piece",
 )
 LIVE, GAP, BAD_FRAME_RATE, SPLIT, FROZEN, UNSURE_DIRECTION = range(6)
-SHOOTOUT, DEAD_BALL, NO_BALL, TOO_FEW, TOO_MANY, NO_POSSESSION = range(6, len(STATUSES))
+SHOOTOUT, DEAD_BALL, NO_BALL, TOO_FEW, TOO_MANY, NO_POSSESSION, SET_PIECE = range(6, len(STATUSES))
 # These get no valuation.
 MARKER, DROPPED, CENTIMETRES, UNIT_SQUARE, CORNER_ORIGIN, AXES_SWAPPED = range(-1, -7, -1)
 
-REASONS = (None, "turnover", "dead_ball", "period_end", "gap", "model_change")
-STILL_OPEN, BY_TURNOVER, BY_DEAD_BALL, BY_PERIOD_END, BY_GAP, BY_MODEL_CHANGE = range(len(REASONS))
+REASONS = (None, "turnover", "dead_ball", "period_end", "gap", "model_change", "goal")
+STILL_OPEN, BY_TURNOVER, BY_DEAD_BALL, BY_PERIOD_END, BY_GAP, BY_MODEL_CHANGE, BY_GOAL = range(len(REASONS))
+
+# Bits of a step's `happened`.
+TOUCHED = 1
+"""Somebody else has got to the ball."""
+RELEASED = 2
+UNDER_WAY = 4
+"""The ball has flown for long enough to tell its course."""
+STRUCK = 8
+"""Its flight has been found to be a shot."""
+SHOT_OVER = 16
+IN_THE_NET = 32
+MISREAD = 64
+"""What seemed a shot is a pass."""
 
 _MOTION = ("x", "y", "vx", "vy", "weight")
 """`weight` is how much motion the velocity rests on."""
 _TRACK = [*((name, "<f4") for name in _MOTION), ("id_hash", "<i4"), ("identity", "<i4")]
 """`id_hash` is 0 for a player with no id. states.py describes `identity`."""
 _BALL = np.dtype([(name, "<f8") for name in _MOTION], align=True)
+_CONTACT = np.dtype([("identity", "<i8"), ("side", "<i8"), *((axis, "<f8") for axis in "xyz")], align=True)
+"""A player, whose `identity` is 0 if there is none, and where the ball was."""
 
 SEEN_PLAYER = np.dtype([*_TRACK, ("keeper", "i4"), ("id_at", "i4"), ("id_end", "i4")], align=True)
 Players = NDArray[np.void]
@@ -68,7 +84,33 @@ MEMORY = np.dtype(
         ("ball", _BALL),
         ("ball_z", "<f8"),
         ("height_known", "?"),
+        ("ball_vz", "<f8"),
         ("ball_trend", _BALL),
+        # touches.py
+        ("ball_before", _BALL),
+        ("nearest", _CONTACT),
+        ("nearest_m", "<f8"),
+        ("nearest_s", "<f8"),
+        ("touch", _CONTACT),
+        ("flight", "<i8"),
+        ("flight_s", "<f8"),
+        ("held_s", "<f8"),
+        ("came_m", "<f8"),
+        ("top_speed", "<f8"),
+        # goals.py
+        ("ball_was_at", "<f8", (3,)),
+        ("net", "<i8"),
+        ("net_s", "<f8"),
+        ("celebration_s", "<f8"),
+        # restarts.py
+        ("rest_at", "<f8", (2,)),
+        ("rest_s", "<f8"),
+        ("went_over", "<i8"),
+        ("restart", "<i8"),
+        ("placed", "?"),
+        ("spot", "<f8", (2,)),
+        ("taker", "<f8"),
+        ("taken", "<i8"),
         # direction.py
         ("belief", "<f8"),
         ("belief_across", "<f8"),
@@ -92,6 +134,7 @@ MEMORY = np.dtype(
         ("live_us", "<i8"),
         ("reached", "<i8"),
         ("model_changed", "?"),
+        ("next_started_by", "<i8"),
     ],
     align=True,
 )
@@ -107,9 +150,28 @@ STEP = np.dtype(
         ("time_us", "i8"),
         ("period_s", "f8"),  # Not set for GAP and BAD_FRAME_RATE.
         ("ended", "i8"),  # Why the phase before this message ended, or STILL_OPEN.
-        # The rest is set when the status is LIVE.
+        ("frames_ahead", "f8"),  # For an official event, which has its own `time_us`: from the last frame.
+        ("restart", "i8"),  # The one that is awaited.
+        ("happened", "i8"),
+        ("notable", "i8"),  # Whether it is a marker, anything has happened, or a phase starts or ends.
+        ("flight_s", "f8"),  # Since the last touch.
+        # These are set if anything has happened, and during a shot. They describe the last touch.
+        ("toucher", "i8"),  # An identity.
+        ("toucher_side", "i8"),
+        ("toucher_at", "i8"),  # For `Batch.player_id`. Both are 0 if the player has no id, or is out of view.
+        ("toucher_end", "i8"),
+        ("touch_x", "f8"),  # In the frame's own coordinates.
+        ("touch_y", "f8"),
+        ("speed", "f8"),  # The greatest since.
+        ("header", "f8"),  # The chance that it was one.
+        ("on_target", "i8"),
+        ("scorer", "i8"),  # The side that a ball IN_THE_NET counts for.
+        # The rest is set when the frame is valued, as it is if LIVE or a SET_PIECE.
+        ("valued", "i8"),
         ("state", "i8"),  # Its row in the batch's states.
-        ("phase", "i8"),
+        ("ball_state", "i8"),
+        ("phase", "i8"),  # A SET_PIECE is in none.
+        ("started_by", "i8"),  # At its start.
         ("starts_phase", "i8"),
         ("team", "i8"),
         ("direction", "i8"),

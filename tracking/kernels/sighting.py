@@ -11,9 +11,9 @@ class Sighting(Struct, gc=False, array_like=True):
 
     slot: int
     kind: int
-    time_s: float = 0.0
+    time_s: float | None = None
     period: int = 0
-    frame_id: float = 0.0
+    frame_id: float | None = None
     clock_s: float | None = None
     ball_x: float | None = None
     ball_y: float | None = None

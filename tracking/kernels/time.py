@@ -1,22 +1,27 @@
 """The timeline, compiled, and what a break in it does to a match."""
 
 import inspect
+from math import inf, isnan
 
 from numba.extending import register_jitable
 
 from ...compiled import Record, inner
+from ...schema.play import AFTER_GAP
 from .. import timeline
 from ..states import NOBODY
 from ..timeline import LATE, RESUMED, UNCONFIRMED, period_us
 from . import records as R
 from .phases import close_phase
+from .restarts import forget_restart
+from .touches import forget_touches
 
 for _, _function in inspect.getmembers(timeline, inspect.isfunction):  # They call one another.
     register_jitable(_function)
 _place, _has_impossible_rate = inner(timeline.place), inner(timeline.has_impossible_rate)
 _CHANGE_OF_ENDS_US = 300_000_000
+_LONGEST_MATCH_US = 4 * 3600 * 1_000_000
 _SEQ_MARGIN = 1000
-"""A phase event's `seq` can be a few above its valuation's."""
+"""An event's `seq` can be a few above its valuation's."""
 
 
 @inner
@@ -55,4 +60,24 @@ def keep_time(memory: Record, seen: Record, step: Record) -> float:
     memory.counts[0] = memory.counts[1] = 0
     memory.ball_known = memory.dead = False
     memory.holder, memory.challenge_s, memory.still_s, memory.contradicted_s = NOBODY, 0.0, 0.0, 0.0
+    memory.net, memory.next_started_by = 0, AFTER_GAP
+    forget_touches(memory)
+    forget_restart(memory)
     return 0.0
+
+
+@inner
+def time_official(memory: Record, seen: Record, step: Record) -> None:
+    """Place an official event in the match's time, by its timestamp, frame id or clock."""
+    us_per_id = memory.counted_us / memory.counted_ids if memory.counted_ids else inf
+    ahead_us = 0.0
+    if not isnan(seen.time_s):
+        ahead_us = seen.time_s * 1e6 - memory.time_us
+    elif memory.counted_ids and not isnan(seen.frame_id):
+        ahead_us = (seen.frame_id - memory.frame_id) * us_per_id
+    elif memory.has_clock and not isnan(seen.clock_s):
+        ahead_us = (seen.clock_s - memory.clock_s) * 1e6
+    if not abs(ahead_us) < _LONGEST_MATCH_US:  # It is not on the frames' clock.
+        ahead_us = 0.0
+    step.time_us = memory.time_us + round(ahead_us)
+    step.frames_ahead = round(ahead_us / us_per_id)

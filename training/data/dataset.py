@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...schema.outcomes import OUTCOME_NAMES
+from ...schema.play import CONTROLLED
 from ...tracking.states import States
 
 Rows = NDArray[np.intp] | NDArray[np.bool_]
+UNKNOWN, KEPT, LOST = range(3)
 SAMPLE_STEP_S = 0.2
 """Between the states kept from a match file. Closer ones teach nothing new, and cost memory."""
 TOUCH_S = 3.0
@@ -32,10 +34,17 @@ class Dataset:
     """(n, outcomes): until the zone is reached or the possession ends. NaN where unknown."""
     continuous: NDArray[np.bool_]
     """Sampled steadily from a match file, passes in flight included, where a table has chosen moments."""
-    in_flight: NDArray[np.bool_]
+    fate: NDArray[np.int8]
+    """What became of a travelling ball."""
+    next_touch: States
+    """For one that was KEPT, the state at which it was."""
 
     def __len__(self) -> int:
         return len(self.seconds)
+
+    @cached_property
+    def in_flight(self) -> NDArray[np.bool_]:
+        return self.states["ball_state"] != CONTROLLED
 
     @cached_property
     def matches(self) -> list[str]:
@@ -77,15 +86,21 @@ class Dataset:
         return self.take(self.match == match)
 
     def in_parts(self, at_least: int) -> "Dataset":
-        """With too few matches to leave one out, cut each into three parts that stand for matches."""
-        if len(self.matches) >= at_least:
+        """With too few matches to leave one out, cut each into three parts that stand for matches.
+
+        Only match files have travelling balls, so those are cut if there are too few of them.
+        """
+        cut = (
+            self.matches if len(self.matches) < at_least else np.unique(self.match[self.continuous]).tolist()
+        )
+        if not 0 < len(cut) < at_least:
             return self
-        part = np.zeros(len(self), np.int64)
-        for match in self.matches:
+        part = np.full(len(self), "", "<U7")
+        for match in cut:
             rows = self.match == match
             rank = np.unique(self.possession[rows], return_inverse=True)[1]
-            part[rows] = 1 + rank * 3 // (rank[-1] + 1)
-        return replace(self, match=np.char.add(np.char.add(self.match, " part "), part.astype(str)))
+            part[rows] = np.char.add(" part ", (1 + rank * 3 // (rank[-1] + 1)).astype(str))
+        return replace(self, match=np.char.add(self.match, part))
 
     def thinned(self, step_s: float) -> "Dataset":
         """Continuous play cut to one state in each `step_s`. A table's states all stay."""
@@ -99,7 +114,8 @@ class Dataset:
             self.labels,
             self.seconds_left,
             self.continuous,
-            self.in_flight,
+            self.fate,
+            self.next_touch,
         ]
 
 

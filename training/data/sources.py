@@ -43,7 +43,7 @@ def read_sources(
         with path.open("rb") as file:
             is_table = file.peek(4).startswith(b"PAR1")
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        part = read_table(path, zones) if is_table else read_match_file(str(path), zones, shots)
+        part = read_table(path, zones) if is_table else read_match_file(str(path), zones, shots, tell)
         for earlier in sources:
             # A match on both sides of a split would flatter every figure; two with one id would merge.
             if both := set(earlier.matches) & set(part.matches):

@@ -12,7 +12,7 @@ from ...errors import PitchpulseError
 from ...schema.outcomes import OUTCOME_NAMES, ZONES, Zones, is_within
 from ...schema.pitch import GOAL_LINE_X
 from ...tracking.states import ATTACK, DEFENCE, MAX_PLAYERS, NOBODY, States, empty_states
-from .dataset import Dataset, zone_labels
+from .dataset import UNKNOWN, Dataset, zone_labels
 
 REQUIRED = (
     "match",
@@ -28,6 +28,7 @@ REQUIRED = (
 )
 MAX_X_M, MAX_Y_M = 75.0, 55.0
 KEEPER_HOME_X = 30.0
+_FEWEST_JUDGED, _FURTHER_M = 30, 5.0
 
 
 def read_table(path: Path, zones: Zones) -> Dataset:
@@ -63,8 +64,20 @@ def _dataset(table: pa.Table, zones: Zones) -> Dataset:
             inside = is_within(to_line_m, y, *zone.bounds_m(zones))
             column = OUTCOME_NAMES.index(outcome)
             labels[:, column], seconds_left[:, column] = zone_labels(episode, seconds, inside)
-    no = np.zeros(len(table), np.bool_)
-    return Dataset(states, match[order], episode, seconds, labels, seconds_left, no, no)
+    _refuse_backwards(labels[:, 0], states)
+    continuous, fate = np.zeros(len(table), np.bool_), np.full(len(table), UNKNOWN, np.int8)
+    return Dataset(states, match[order], episode, seconds, labels, seconds_left, continuous, fate, states)
+
+
+def _refuse_backwards(threat: NDArray[np.float32], states: States) -> None:
+    """Shots come from attacks, so labels that say otherwise are reversed or the other team's."""
+    x = states["ball"]["x"]
+    shot, no_shot = x[threat == 1], x[threat == 0]
+    if min(len(shot), len(no_shot)) >= _FEWEST_JUDGED and shot.mean() < no_shot.mean() - _FURTHER_M:
+        raise PitchpulseError(
+            f"the ball is further back where threat is true (x = {shot.mean():.0f}) than where it is "
+            f"false ({no_shot.mean():.0f}): are the labels reversed, or those of the other team?"
+        )
 
 
 def _states(table: pa.Table) -> States:

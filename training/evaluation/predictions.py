@@ -14,28 +14,33 @@ from ...files import whole_file
 from ...models.value import ValueModel
 from ...schema.pitch import GOAL_LINE_X
 from ..data.dataset import Dataset
-from ..value.learner import Learner, predict
+from ..value.learner import Learner
+from . import sense
 from .scores import BALL_X, Row, Scorer
+from .sense import Opinion, Sense, opinion_of
 
-TABLES = ("summary", "by_time", "by_depth", "calibration", "steadiness")
+_SCORES = ("summary", "by_time", "by_depth", "calibration", "steadiness")
+TABLES = (*_SCORES, *sense.TABLES)
 
 Predictions = dict[str, dict[str, NDArray[np.float32]]]
 """For each predictor and outcome, a value for every state."""
+Opinions = dict[str, tuple[Sequence[str], Opinion]]
+"""For each model, its outcomes and what it makes of every state."""
 
 
 def by_outcome(outcomes: Sequence[str], values: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
     return dict(zip(outcomes, values.T, strict=True))
 
 
-def leave_each_out(learner: Learner) -> dict[str, NDArray[np.float32]]:
+def leave_each_out(learner: Learner) -> Opinion:
     """Each match as valued, through the exported file, by a model that never saw it."""
     data = learner.data
-    values = np.empty((len(data), len(learner.outcomes)), np.float32)
+    parts = np.empty((len(Opinion._fields), len(data), len(learner.outcomes)), np.float32)
     for match in data.matches:
-        values[data.match == match] = predict(
+        parts[:, data.match == match] = opinion_of(
             ValueModel(learner.fit(match)[1], learner.name), data.only(match)
         )
-    return by_outcome(learner.outcomes, values)
+    return Opinion(*parts)
 
 
 def baselines(data: Dataset, outcomes: Sequence[str]) -> Predictions:
@@ -54,7 +59,9 @@ def baselines(data: Dataset, outcomes: Sequence[str]) -> Predictions:
     return {BALL_X: dict.fromkeys(outcomes, x), "ball position": by_outcome(outcomes, values)}
 
 
-def score(data: Dataset, outcomes: Sequence[str], predictions: Predictions) -> dict[str, list[Row]]:
+def score(
+    data: Dataset, outcomes: Sequence[str], predictions: Predictions, opinions: Opinions
+) -> dict[str, list[Row]]:
     """Tables and match files are scored apart, as chosen moments and continuous play are not comparable."""
     tables: dict[str, list[Row]] = {name: [] for name in TABLES}
     for kind, rows in (("tables", ~data.continuous), ("match files", data.continuous)):
@@ -62,8 +69,15 @@ def score(data: Dataset, outcomes: Sequence[str], predictions: Predictions) -> d
             part = data.take(rows)
             for outcome in outcomes:
                 values = {name: own[outcome][rows] for name, own in predictions.items() if outcome in own}
-                scorer = Scorer(part, outcome, values)
-                for name in TABLES:
+                own = {
+                    name: Opinion._make(column[rows, known.index(outcome)] for column in opinion)
+                    for name, (known, opinion) in opinions.items()
+                    if outcome in known
+                }
+                scorers = dict.fromkeys(_SCORES, Scorer(part, outcome, values))
+                for name, scorer in (
+                    scorers | dict.fromkeys(sense.TABLES, Sense(part, outcome, own))
+                ).items():
                     tables[name] += (
                         {"data": kind, "outcome": outcome, **row} for row in getattr(scorer, name)()
                     )

@@ -10,14 +10,22 @@ import pyarrow.parquet
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...encoders.goal_mouth import Floats, Situations
+from ...encoders.goal_mouth import Flags, Floats, Situations
 from ...errors import PitchpulseError
 from ...files import whole_file
 from ...models.shot_scores import COLUMNS
 from .games import FOOTBALL, GAMES, Game
 from .players import Keeper, arc_keeper, line_keeper, scattered_keeper
 from .simulator import ShotResult, play
-from .situations import anywhere_in_goal, attacking_half, duels, match_shots, penalties, usual_targets
+from .situations import (
+    anywhere_in_goal,
+    attacking_half,
+    duels,
+    match_shots,
+    penalties,
+    usual_heads,
+    usual_targets,
+)
 
 KEEPER_LAG = 0.03
 """A keeper follows a moving ball, so is off the ideal spot by about this share of the goal's width."""
@@ -28,6 +36,7 @@ class Shots(NamedTuple):
     situations: Situations
     targets: Floats
     outcomes: NDArray[np.intp]
+    head: Flags | bool = False
 
     def shares(self) -> Floats:
         """The share of each ShotResult."""
@@ -55,8 +64,9 @@ def paper_shots(game: Game, keeper: Keeper | None, n: int, rng: Generator) -> Sh
 def football_shots(n: int, rng: Generator, *, penalty: bool = False) -> Shots:
     """From the places, and at the targets, that a match sees."""
     situations = penalties(n, rng) if penalty else match_shots(n, rng)
-    targets = usual_targets(n, rng, penalty=penalty)
-    return Shots(situations, targets, play(FOOTBALL, situations, targets, rng))
+    head = usual_heads(situations.ball, rng) & ~situations.penalty
+    targets = usual_targets(FOOTBALL, head, rng, penalty=penalty)
+    return Shots(situations, targets, play(FOOTBALL, situations, targets, rng, head=head), head)
 
 
 def is_parquet(path: Path) -> bool:
@@ -76,6 +86,7 @@ def write_shots(path: Path, game: str, shots: Shots) -> None:
         {
             "game": pa.repeat(game, len(ball)),
             **{name: pa.array(column.round(3), from_pandas=True) for name, column in numbers.items()},
+            "head": pa.array(np.broadcast_to(shots.head, len(ball))),
             "outcome": pa.array([outcome.name.lower() for outcome in ShotResult]).take(shots.outcomes),
         }
     )

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
-from ...encoders.goal_mouth import BALL_RADIUS_M, GOAL_HEIGHT_M, GOAL_WIDTH_M
-from ...schema.pitch import GOAL_LINE_X
+from msgspec import json
+
+from ...models.shot_network import BUNDLED
+from ...schema.pitch import BALL_RADIUS_M, GOAL_HEIGHT_M, GOAL_LINE_X, GOAL_WIDTH_M
 
 
 class Game(NamedTuple):
@@ -33,10 +35,14 @@ class Game(NamedTuple):
     steepest_rad: float
     scuff_share: float
     """Of balls that arrive along the ground, those that were hit weakly."""
-    header_share: float
-    """Close to goal. It falls to zero at `header_range_m`."""
-    header_range_m: float
     header_speed: float
+    header_error: float
+    """How many times further than a kick a header strays."""
+    aim_wide_m: float
+    """Shooters aim to one side, at most this far from the middle."""
+    aim_high_m: float
+    header_aim_high_m: float
+    """The mean heights of their targets."""
     lob_share: float
     """Of high shots at a keeper who is far out, those that are lobbed."""
     aim_error_rad: float
@@ -79,7 +85,7 @@ class Game(NamedTuple):
     block_height_m: float
 
 
-FOOTBALL = Game(
+ESTIMATED = Game(
     goal_x=GOAL_LINE_X,
     pitch_width_m=68.0,
     goal_width_m=GOAL_WIDTH_M,
@@ -95,9 +101,11 @@ FOOTBALL = Game(
     top_speed=35.0,
     steepest_rad=0.8,
     scuff_share=0.25,
-    header_share=0.4,
-    header_range_m=15.0,
     header_speed=13.0,
+    header_error=2.0,
+    aim_wide_m=3.2,
+    aim_high_m=0.9,
+    header_aim_high_m=1.3,
     lob_share=0.7,
     aim_error_rad=0.09,
     rise_error_rad=0.075,
@@ -140,9 +148,11 @@ ROBOT = Game(
     top_speed=7.0,
     steepest_rad=0.698,
     scuff_share=0.0,
-    header_share=0.0,
-    header_range_m=1.0,
     header_speed=0.0,
+    header_error=1.0,
+    aim_wide_m=0.65,
+    aim_high_m=0.26,
+    header_aim_high_m=0.26,
     lob_share=0.0,
     aim_error_rad=0.01,
     rise_error_rad=0.005,
@@ -169,4 +179,13 @@ ROBOT = Game(
     block_height_m=0.14,
 )
 
+FITTED_FILE = "shot_simulator.json"
+
+
+def fitted_game(content: bytes) -> Game:
+    """Football, with the parameters that `shots train --actions` fitted to real shots."""
+    return ESTIMATED._replace(**json.decode(content, type=dict[str, float]))
+
+
+FOOTBALL = fitted_game((BUNDLED / FITTED_FILE).read_bytes())
 GAMES = {"football": FOOTBALL, "robot": ROBOT}

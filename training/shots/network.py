@@ -48,13 +48,13 @@ def fit(
         # The first layer takes over the scaling, so that the file reads the inputs as they are.
         layers[0].weight.div_(scale)
         layers[0].bias.sub_(layers[0].weight @ mean)
-    content, sample = _to_onnx(layers, role), inputs[:100].astype(np.float32)
+    content, sample = to_onnx(layers, role), inputs[:100].astype(np.float32)
     served = Network(content)
     check_batch_invariance(lambda rows: served(sample[rows]), len(sample))
     return content
 
 
-def _to_onnx(layers: list[nn.Linear], role: str) -> bytes:
+def to_onnx(layers: list[nn.Linear], role: str) -> bytes:
     nodes, weights, source = [], {}, "inputs"
     for i, linear in enumerate(layers):
         name, last = f"layer{i}", linear is layers[-1]

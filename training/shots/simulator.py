@@ -9,16 +9,16 @@ from numba import njit
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...compiled import kernel
-from ...encoders.goal_mouth import Floats, Situations
+from ...compiled import Record, kernel
+from ...encoders.goal_mouth import Flags, Floats, Situations
+from ...schema.pitch import GRAVITY
 from .games import Game
 
-GRAVITY = 9.81
 HEAD_HEIGHT_M = 1.9
 # Where a keeper may meet the ball, as shares of the way from its nearest point back to the goal line.
 RETREATS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
-LOOSE_ERROR = 1.4
-"""Headers and lobs stray this many times further than kicks."""
+LOB_ERROR = 1.4
+"""Lobs stray this many times further than other kicks."""
 PENALTY_ERROR = 0.45
 PENALTY_SPEED = 25.0
 PENALTY_HEAD_START_M = 1.4
@@ -30,6 +30,10 @@ class ShotResult(IntEnum):
     SAVED = 1
     BLOCKED = 2
     MISSED = 3
+
+
+STRIKE = np.dtype([("blocked", "f8"), ("goal", "f8"), ("end_y", "f8"), ("end_z", "f8")])
+"""Its chance of a block, and of a goal if unblocked, which is -1 off target. And where it is going."""
 
 
 class Flight(NamedTuple):
@@ -168,11 +172,12 @@ def _shoot(
     keeper: Floats,
     defenders: Floats,
     penalty: bool,
+    headed: bool,
     target: Floats,
     exact: bool,
     rng: Generator,
-) -> tuple[float, float]:
-    """Draw one strike. Gives its chance of a block, and of a goal if unblocked, which is -1 off target."""
+) -> tuple[float, float, float, float]:
+    """Draw one strike, and give the numbers of a STRIKE."""
     depth_m, y = max(game.goal_x - ball[0], 0.05), ball[1]
     x = game.goal_x - depth_m
     goal_m = math.sqrt(depth_m**2 + y**2)
@@ -190,15 +195,12 @@ def _shoot(
         * _ramp(along_m, 0.0, game.height_m)
         * (0.15 + 0.85 * _ramp(end_z / game.goal_height_m, 0.1, 0.8))
     )
-    header_share = game.header_share * _ramp(goal_m, game.header_range_m, game.header_range_m / 2)
     lobbed = not penalty and rng.random() < lob_share
-    headed = not penalty and rng.random() < header_share
 
     on_target = True
     if not exact:
         spread = PENALTY_ERROR if penalty else _aim_spread(game, x, y, defenders, rng)
-        if lobbed or headed:
-            spread *= LOOSE_ERROR
+        spread *= game.header_error if headed else LOB_ERROR if lobbed else 1.0
         rise = (end_z - game.ball_radius_m) / range_m + spread * game.rise_error_rad * rng.standard_normal()
         heading = math.atan2(uy, ux) + spread * game.aim_error_rad * rng.standard_normal()
         ux, uy = math.cos(heading), math.sin(heading)
@@ -223,9 +225,12 @@ def _shoot(
     if not exact:
         for j in range(len(defenders)):
             dx, dy = defenders[j, 0] - x, defenders[j, 1] - y
-            clear *= 1 - block_chance(game, flight, range_m, dx * ux + dy * uy, dy * ux - dx * uy)
+            along_m, across_m = dx * ux + dy * uy, dy * ux - dx * uy
+            if along_m > 0:
+                across_m += game.position_error_m * rng.standard_normal()
+                clear *= 1 - block_chance(game, flight, range_m, along_m, across_m)
     if not on_target:
-        return 1 - clear, -1.0
+        return 1 - clear, -1.0, end_y, end_z
 
     reaction_s = game.reaction_s * math.exp(0.2 * rng.standard_normal())
     if penalty:
@@ -237,38 +242,62 @@ def _shoot(
         # Only a ball with some way to fly has room to swerve or to pass behind others.
         reaction_s += game.late_s * rng.uniform(0.0, 2.0) * _ramp(range_m, 0.0, game.far_m)
     along_m, across_m = keeper_x * ux + keeper_y * uy, keeper_y * ux - keeper_x * uy
-    return 1 - clear, 1 - save_chance(game, flight, range_m, along_m, across_m, reaction_s)
+    return 1 - clear, 1 - save_chance(game, flight, range_m, along_m, across_m, reaction_s), end_y, end_z
 
 
 @kernel()
-def _tally(
-    game: Game, situations: Situations, targets: Floats, repeats: int, exact: bool, rng: Generator
-) -> Floats:
+def _strikes(
+    game: Game, situations: Situations, heads: Flags, targets: Floats, exact: bool, rng: Generator
+) -> NDArray[np.void]:
     ball, keeper, defenders, penalty = situations
-    shares = np.zeros((len(ball), 4))
+    out = np.empty(len(ball), STRIKE)
     for i in range(len(ball)):
-        for _ in range(repeats):
-            blocked, goal = _shoot(game, ball[i], keeper[i], defenders[i], penalty[i], targets[i], exact, rng)
-            shares[i, ShotResult.BLOCKED.value] += blocked
-            if goal < 0:
-                shares[i, ShotResult.MISSED.value] += 1 - blocked
-            else:
-                shares[i, ShotResult.GOAL.value] += (1 - blocked) * goal
-                shares[i, ShotResult.SAVED.value] += (1 - blocked) * (1 - goal)
-    return shares / repeats
+        one: Record = out[i]
+        one.blocked, one.goal, one.end_y, one.end_z = _shoot(
+            game, ball[i], keeper[i], defenders[i], penalty[i], heads[i], targets[i], exact, rng
+        )
+    return out
 
 
-def chances(
-    game: Game, situations: Situations, targets: Floats, rng: Generator, repeats: int, *, exact: bool = False
-) -> Floats:
-    """(n, 4): the chance of each ShotResult when aiming at targets (n, 2), over `repeats` strikes each.
+def strikes(
+    game: Game,
+    situations: Situations,
+    targets: Floats,
+    rng: Generator,
+    *,
+    head: Flags | bool = False,
+    exact: bool = False,
+) -> NDArray[np.void]:
+    """A STRIKE at each of the targets (n, 2).
 
     With `exact`, the ball crosses the line at the target, unblocked, and only the keeper can stop it.
     """
-    return _tally(game, situations, np.ascontiguousarray(targets, np.float64), repeats, exact, rng)
+    heads = head & ~situations.penalty
+    return _strikes(game, situations, heads, np.ascontiguousarray(targets, np.float64), exact, rng)
 
 
-def play(game: Game, situations: Situations, targets: Floats, rng: Generator) -> NDArray[np.intp]:
+def chances(
+    game: Game,
+    situations: Situations,
+    targets: Floats,
+    rng: Generator,
+    repeats: int,
+    *,
+    head: Flags | bool = False,
+    exact: bool = False,
+) -> Floats:
+    """(n, 4): the chance of each ShotResult, over `repeats` strikes each."""
+    shares = np.zeros((len(ShotResult), len(targets)))
+    for _ in range(repeats):
+        struck = strikes(game, situations, targets, rng, head=head, exact=exact)
+        clear, goal = 1 - struck["blocked"], struck["goal"]
+        shares += clear * goal.clip(0), clear * (1 - goal) * (goal >= 0), 1 - clear, clear * (goal < 0)
+    return shares.T / repeats
+
+
+def play(
+    game: Game, situations: Situations, targets: Floats, rng: Generator, *, head: Flags | bool = False
+) -> NDArray[np.intp]:
     """Take each shot once and give its ShotResult."""
-    edges = chances(game, situations, targets, rng, 1).cumsum(axis=1)[:, :-1]
+    edges = chances(game, situations, targets, rng, 1, head=head).cumsum(axis=1)[:, :-1]
     return (rng.random((len(edges), 1)) >= edges).sum(axis=1)

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from ...encoders.goal_mouth import PENALTY_SPOT_X, Floats, Situations, keeper_spots
+from ...encoders.goal_mouth import Flags, Floats, Situations, keeper_spots
+from ...schema.pitch import PENALTY_SPOT_X
 from .games import FOOTBALL, Game
 
 DEFENDERS = 8
@@ -26,14 +27,18 @@ def anywhere_in_goal(game: Game, n: int, rng: Generator) -> Floats:
     return rng.uniform((-game.goal_width_m / 2, 0), (game.goal_width_m / 2, game.goal_height_m), (n, 2))
 
 
-def usual_targets(n: int, rng: Generator, *, penalty: bool = False) -> Floats:
-    """Where footballers aim: to one side, well inside the post, and more often low than high."""
-    return np.column_stack(
-        [
-            rng.choice([-1, 1], n) * rng.uniform(1.5 if penalty else 0.5, 3.2, n),
-            rng.triangular(0.1, 0.5, 2.3, n),
-        ]
-    )
+def usual_targets(game: Game, head: Flags, rng: Generator, *, penalty: bool = False) -> Floats:
+    """Where footballers aim: to one side, inside the post, and lower with a foot than with the head."""
+    n, high_m = len(head), np.where(head, game.header_aim_high_m, game.aim_high_m)
+    aside_m = rng.uniform(1.5, 3.2, n) if penalty else game.aim_wide_m * rng.uniform(0.15, 1, n)
+    height_m = np.minimum(high_m * rng.gamma(3, 1 / 3, n), game.goal_height_m)
+    return np.column_stack([rng.choice([-1, 1], n) * aside_m, height_m])
+
+
+def usual_heads(ball: Floats, rng: Generator) -> Flags:
+    """Half the shots from near the goal are headers, and next to none from outside the box."""
+    goal_m = np.hypot(FOOTBALL.goal_x - ball[:, 0], ball[:, 1])
+    return rng.random(len(ball)) < np.interp(goal_m, (10, 17), (0.5, 0))
 
 
 def _around_goal(distance_m: Floats, angle_rad: Floats) -> Floats:
@@ -44,23 +49,36 @@ def _around_goal(distance_m: Floats, angle_rad: Floats) -> Floats:
 
 
 def _defenders(ball: Floats, rng: Generator) -> Floats:
-    """One who closes the shooter down, and up to seven strung out between ball and goal."""
+    """One who closes the shooter down, and up to seven more.
+
+    Near goal they are closer, but fewer in the way.
+    """
     n = len(ball)
     to_goal = (FOOTBALL.goal_x, 0) - ball
-    distance_m = np.linalg.norm(to_goal, axis=1)[:, None, None]
-    way = rng.uniform(0.0, 0.8, (n, DEFENDERS, 1))
-    spots = ball[:, None] + way * to_goal[:, None] + rng.normal(0, (1.5, 6.0), (n, DEFENDERS, 2))
-    spots[:, 0] = ball + 1.2 * to_goal / distance_m[:, 0] + rng.normal(0, 1.6, (n, 2))
+    distance_m = np.linalg.norm(to_goal, axis=1)[:, None]
+    ahead = to_goal / distance_m
+    room_m = np.minimum(0.9 + 0.06 * distance_m, 3.0)
+    along_m = rng.uniform(-4, 0.75 * distance_m - 2, (n, DEFENDERS)) + np.minimum(distance_m / 4, 4) - 1
+    spots = ball[:, None] + along_m[..., None] * ahead[:, None] + rng.normal(0, (1.5, 5.5), (n, DEFENDERS, 2))
+    goal_side_m = np.interp(distance_m, (6, 22), (-0.8, 1.8))
+    spots[:, 0] = ball + goal_side_m * ahead + room_m * rng.normal(0, 0.9, (n, 2))
     spots[np.arange(DEFENDERS) >= rng.integers(2, DEFENDERS + 1, (n, 1))] = np.nan
     return spots.clip(-_GROUND_M, _GROUND_M)
 
 
-def match_shots(n: int, rng: Generator) -> Situations:
-    """Open-play shots as a match has them: 17 m out on average, the keeper a step or two off the line."""
-    ball = _around_goal(1 + rng.gamma(4.5, 3.55, n), np.clip(rng.normal(0, 0.55, n), -1.45, 1.45))
-    stances = np.stack([rng.beta(2.5, 3.5, (n, 1)), rng.normal(0, 0.3, (n, 1))], axis=-1)
-    keeper = keeper_spots(ball, stances, FOOTBALL.goal_x, FOOTBALL.goal_width_m / 2)[:, 0]
+def shots_from(ball: Floats, rng: Generator) -> Situations:
+    """Open play about these places, with defenders and the keeper standing as they do in a match."""
+    n = len(ball)
+    stances = np.stack([rng.beta(2.8, 3.2, (n, 1)), rng.normal(0, 0.3, (n, 1))], axis=-1)
+    keeper = keeper_spots(ball, stances, FOOTBALL.goal_x, FOOTBALL.goal_width_m / 2)[:, 0].copy()
     return Situations(ball, keeper, _defenders(ball, rng), np.zeros(n, np.bool_))
+
+
+def match_shots(n: int, rng: Generator) -> Situations:
+    """Open-play shots from the places that a match sees: 17 m out on average."""
+    return shots_from(
+        _around_goal(1 + rng.gamma(4.5, 3.55, n), rng.normal(0, 0.55, n).clip(-1.45, 1.45)), rng
+    )
 
 
 def penalties(n: int, rng: Generator) -> Situations:

@@ -1,5 +1,6 @@
 """The default network and its training: TD(λ), with the priors that scarce data needs."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -14,12 +15,13 @@ from ...encoders.situation import WIDTH, encode
 from ...encoders.situation_features import first_column
 from ...schema.outcomes import ZONES
 from ...schema.pitch import GOAL_LINE_X
-from ..data.augment import roughen
+from ..data.augment import less_one_defender, roughen
 from ..data.dataset import SAMPLE_STEP_S, TOUCH_S, Dataset
+from .network import DefaultNetwork
 from .returns import lambda_returns
 
-RASTER, RACE = first_column("attack_raster"), first_column("race")
-BATCH = 384
+RASTER = first_column("attack_raster")
+BATCH, PAIRS = 384, 192
 ROUND = 25
 """Batches between two refreshes of the λ-returns."""
 ROUND_STATES = 40_000
@@ -27,8 +29,10 @@ AVERAGE_FROM = 0.6
 """The weights that are kept are the mean of those after this share of the batches."""
 RASTER_EMPHASIS = 0.3
 THREAT_DISCOUNT, THREAT_RETURN_SHARE = 0.9, 0.3
-RACE_START = (-1.0, 2.0, -2.0, 3.0, 2.0)
-"""Where the weights on the race for a loose ball start, and so stay if the data has no such ball."""
+CEILINGS = {"threat": 0.85}
+"""No position makes a shot certain: the ball may run away, or the player may look for a better one."""
+TUNING_PRIOR = 10.0
+"""How many times more firmly weights are held to a base model's than to zero."""
 
 
 @dataclass(frozen=True)
@@ -40,72 +44,56 @@ class DefaultSettings:
     learning_rate: float = 1e-2
     prior: float = 18.0
     """Weight decay times the amount of data, so that more matches get a freer network."""
-    steadiness: float = 3.0
-    """Weight of the penalty on flicker while a pass is in flight."""
+    sense: float = 6.0
+    """Weight of the penalty on any value that falls when a defender is taken away."""
     positions_only: bool = False
     seed: int = 0
-
-
-class DefaultNetwork(nn.Module):
-    """What is served: situations in, chances out."""
-
-    def __init__(self, hidden: int, outcomes: int) -> None:
-        super().__init__()
-        self.hidden = nn.Linear(WIDTH, hidden)
-        self.output = nn.Linear(hidden, outcomes)
-
-    def forward(self, situations: Tensor) -> Tensor:
-        return self.logits(situations).sigmoid()
-
-    def logits(self, situations: Tensor) -> Tensor:
-        return self.output(functional.silu(self.hidden(situations)))
 
 
 class Ensemble(nn.Module):
     """Small networks that learn side by side. The mean of their logits is exactly one wider network.
 
-    One more unit alone sees the race for a loose ball, and lowers every logit alike, as a lost ball ends
-    every hope. So `threat` learns it from the zones, though its labels may all be from receptions.
+    With a `base`, there is one, and it learns only changes to that. Weight decay then keeps them small.
     """
 
-    def __init__(self, situations: Tensor, targets: Tensor, settings: DefaultSettings) -> None:
+    def __init__(
+        self, situations: Tensor, targets: Tensor, settings: DefaultSettings, base: DefaultNetwork | None
+    ) -> None:
         super().__init__()
         self.centre = situations.mean(dim=0)
         # Weight decay is a prior on these scaled inputs: each of the raster's many cells matters less.
         emphasis = torch.where(torch.arange(WIDTH) < RASTER, 1.0, RASTER_EMPHASIS)
-        emphasis[RACE:] = 0
         spread = situations.std(dim=0, correction=0)
         self.scale = torch.where(spread > 1e-3, emphasis / spread, 0.0)
-        members, hidden = settings.members, settings.hidden
-        self.first = nn.Parameter(torch.randn(WIDTH, members * hidden) * 0.5 / WIDTH**0.5)
-        self.first_bias = nn.Parameter(torch.randn(members * hidden) * 0.3)
-        self.second = nn.Parameter(torch.randn(members, hidden, targets.shape[1]) * 0.3 / hidden**0.5)
+        members, hidden = (1, base.hidden.out_features) if base else (settings.members, settings.hidden)
+        noise = 0.0 if base else 1.0
+        self.first = nn.Parameter(torch.randn(WIDTH, members * hidden) * noise * 0.5 / WIDTH**0.5)
+        self.first_bias = nn.Parameter(torch.randn(members * hidden) * noise * 0.3)
+        self.second = nn.Parameter(torch.randn(members, hidden, targets.shape[1]) * noise * 0.3 / hidden**0.5)
         self.second_bias = nn.Parameter(targets.nanmean(dim=0).logit(1e-3).repeat(members, 1, 1))
-        self.race = nn.Parameter(torch.tensor(RACE_START))
+        self.base = copy.deepcopy(base).requires_grad_(False) if base else None
+        if base:
+            self.second_bias.data[..., : base.output.out_features] = base.output.bias.data
+
+    def _second(self) -> Tensor:
+        if self.base is None:
+            return self.second
+        known = self.base.output.weight.T
+        return self.second + functional.pad(known, (0, self.second.shape[2] - known.shape[1]))
 
     def forward(self, situations: Tensor) -> Tensor:
-        """(members, n, targets) logits, before `slipping`."""
-        hidden = functional.silu(
-            torch.addmm(self.first_bias, (situations - self.centre) * self.scale, self.first)
-        )
-        return hidden.unflatten(1, self.second.shape[:2]).transpose(0, 1) @ self.second + self.second_bias
-
-    def slipping(self, situations: Tensor) -> Tensor:
-        """(n, 1): what the race for a loose ball takes from each outcome's logit."""
-        return functional.silu(situations[:, RACE:] @ self.race)[:, None]
+        """(members, n, targets) logits"""
+        hidden = torch.addmm(self.first_bias, (situations - self.centre) * self.scale, self.first)
+        hidden = functional.silu(hidden + self.base.hidden(situations) if self.base else hidden)
+        return hidden.unflatten(1, self.second.shape[:2]).transpose(0, 1) @ self._second() + self.second_bias
 
     @torch.no_grad()
     def merged(self, outcomes: int) -> DefaultNetwork:
-        network = DefaultNetwork(self.first.shape[1] + 1, outcomes)
-        bias = self.first_bias - (self.centre * self.scale) @ self.first
-        second = self.second.flatten(0, 1).T[:outcomes] / len(self.second)
-        network.hidden.weight.copy_(
-            torch.vstack([self.first.T * self.scale, functional.pad(self.race, (RACE, 0))])
-        )
-        network.hidden.bias.copy_(functional.pad(bias, (0, 1)))
-        network.output.weight.copy_(functional.pad(second, (0, 1), value=-1))
-        network.output.bias.copy_(self.second_bias.mean(dim=(0, 1))[:outcomes])
-        return network
+        weight, bias = self.first.T * self.scale, self.first_bias - (self.centre * self.scale) @ self.first
+        if self.base:
+            weight, bias = weight + self.base.hidden.weight, bias + self.base.hidden.bias
+        second = self._second().flatten(0, 1).T[:outcomes] / len(self.second)
+        return DefaultNetwork.of(weight, bias, second, self.second_bias.mean(dim=(0, 1))[:outcomes])
 
 
 def side_targets(data: Dataset) -> NDArray[np.float32]:
@@ -133,65 +121,73 @@ def side_targets(data: Dataset) -> NDArray[np.float32]:
 
 
 def fit_default(
-    data: Dataset, outcomes: Sequence[str], settings: DefaultSettings, on_batch: Callable[[], None]
+    data: Dataset,
+    outcomes: Sequence[str],
+    settings: DefaultSettings,
+    on_batch: Callable[[], None],
+    base: DefaultNetwork | None = None,
 ) -> DefaultNetwork:
+    """It learns from balls at a foot alone.
+
+    Where the data has no labels for an outcome, `base` teaches it.
+    """
     random = np.random.default_rng(settings.seed)
     torch.manual_seed(settings.seed)
     motion = 0.0 if settings.positions_only else 1.0
+    side = side_targets(data)[~data.in_flight]
+    data = data.take(~data.in_flight)
     situations = torch.from_numpy(encode(data.states, motion))
     labels, count = data.labels_of(outcomes), len(outcomes)
-    targets = np.column_stack([labels, side_targets(data)])
-    is_outcome = torch.arange(targets.shape[1]) < count
+    targets = np.column_stack([labels, side])
+    taught = np.isfinite(labels).any(axis=0)
+    ceiling = base.ceiling if base else torch.tensor([CEILINGS.get(name, 1.0) for name in outcomes])
+    if base:
+        with torch.no_grad():
+            targets[:, np.flatnonzero(~taught)] = base(situations).numpy()[:, ~taught]
     match = torch.from_numpy(np.unique(data.match, return_inverse=True)[1])
-    mid_flight = np.flatnonzero(data.in_flight & data.unbroken & np.roll(data.unbroken, 1))
 
-    ensemble = Ensemble(situations, torch.from_numpy(targets), settings)
+    ensemble = Ensemble(situations, torch.from_numpy(targets), settings, base)
+    most = functional.pad(ceiling, (0, side.shape[1]), value=1.0)
     average = torch.optim.swa_utils.AveragedModel(ensemble)
     # Matches differ in their teams and their breaks in the feed. An offset, never served, takes that up.
     offsets = nn.Parameter(torch.zeros(len(data.matches), targets.shape[1]))
+    prior = settings.prior * (TUNING_PRIOR if base else 1) / data.weights.sum()
     decayed = {
-        "params": [ensemble.first, ensemble.second],
-        "weight_decay": settings.prior / data.weights.sum(),
+        "params": [ensemble.first, ensemble.second, *[ensemble.first_bias] * bool(base)],
+        "weight_decay": prior,
     }
-    optimiser = torch.optim.Adam(
-        [decayed, {"params": [ensemble.first_bias, ensemble.second_bias, ensemble.race, offsets]}], fused=True
-    )
+    free = {"params": [ensemble.second_bias, offsets, *[ensemble.first_bias] * (not base)]}
+    optimiser = torch.optim.Adam([decayed, free], fused=True)
+    learning_rate = settings.learning_rate / (TUNING_PRIOR if base else 1)
 
     for start in range(0, settings.batches, ROUND):
         chosen = _some_possessions(data, random)
         if start:
             with torch.no_grad():
                 logits = ensemble.merged(count).logits(situations[chosen])
-                values = (logits + (offsets - offsets.mean(dim=0))[match[chosen], :count]).sigmoid().numpy()
-            targets[chosen, :count] = _returns(
-                values, labels[chosen], data.step_s[chosen], outcomes, settings.trace
-            )
+                values = ceiling * (logits + (offsets - offsets.mean(dim=0))[match[chosen], :count]).sigmoid()
+            returns = _returns(values.numpy(), labels[chosen], data.step_s[chosen], outcomes, settings.trace)
+            targets[chosen, :count] = np.where(taught, returns, targets[chosen, :count])
         drawn = random.choice(chosen, (ROUND, BATCH), p=data.weights[chosen] / data.weights[chosen].sum())
         rough = torch.from_numpy(encode(roughen(data.states[drawn.ravel()], random), motion))
+        pairs = _with_and_without(data, chosen, random, motion)
 
-        for batch, rows, inputs in zip(
-            range(start, settings.batches), drawn, rough.split(BATCH), strict=False
+        for batch, rows, inputs, pair in zip(
+            range(start, settings.batches), drawn, rough.split(BATCH), pairs, strict=False
         ):
             wanted = torch.from_numpy(targets[rows])
-            # A table has no ball in flight: where one seems loose, its place was recorded badly.
-            slipping = ensemble.slipping(inputs) * torch.from_numpy(data.in_flight[rows, None])
-            logits = ensemble(inputs) - slipping * is_outcome + (offsets - offsets.mean(dim=0))[match[rows]]
+            chances = most * (ensemble(inputs) + (offsets - offsets.mean(dim=0))[match[rows]]).sigmoid()
+            known = wanted.isfinite().float().expand_as(chances)
             loss = (
-                functional.binary_cross_entropy_with_logits(
-                    logits, wanted.nan_to_num().expand_as(logits), wanted.isfinite().float(), reduction="sum"
+                functional.binary_cross_entropy(
+                    chances, wanted.nan_to_num().expand_as(chances), known, reduction="sum"
                 )
                 / BATCH
             )
-            if len(mid_flight):
-                # A value may climb or fall with a pass, but a bend in its path is a flicker. Losing the
-                # ball is no flicker, so `slipping` is left out.
-                now = random.choice(mid_flight, BATCH // 6)
-                three = ensemble(situations[np.r_[now - 1, now, now + 1]])[..., :count].mean(dim=0)
-                before, during, after = three.sigmoid().chunk(3)
-                bend = (before - 2 * during + after).square().sum(dim=1).mean()
-                loss = loss + settings.steadiness * settings.members * bend
+            with_him, without = ensemble(pair)[..., :count].mean(dim=0).sigmoid().chunk(2)
+            loss = loss + settings.sense * len(chances) * (with_him - without).relu().mean()
             for group in optimiser.param_groups:
-                group["lr"] = settings.learning_rate * min(1, 2 * (1 - batch / settings.batches))
+                group["lr"] = learning_rate * min(1, 2 * (1 - batch / settings.batches))
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -201,8 +197,21 @@ def fit_default(
 
     ensemble.load_state_dict(average.module.state_dict())
     network = ensemble.merged(count)
+    network.ceiling.data = ceiling.clone()
     _calibrate(network, situations, labels, data)
     return network
+
+
+def _with_and_without(
+    data: Dataset, rows: NDArray[np.intp], random: np.random.Generator, motion: float
+) -> Tensor:
+    """For each batch of a round: some states, most of them attacks, and then the same less one defender."""
+    weights = data.weights[rows] * expit((data.states["ball"]["x"][rows] - 15) / 10)
+    states = roughen(data.states[random.choice(rows, ROUND * PAIRS, p=weights / weights.sum())], random)
+    both = [
+        encode(some, motion).reshape(ROUND, PAIRS, -1) for some in (states, less_one_defender(states, random))
+    ]
+    return torch.from_numpy(np.concatenate(both, axis=1))
 
 
 def _some_possessions(data: Dataset, random: np.random.Generator) -> NDArray[np.intp]:
@@ -232,7 +241,7 @@ def _calibrate(
     logits = torch.cat([network.logits(part) for part in situations.split(ROUND_STATES)]).numpy()
     for column, (logit, label) in enumerate(zip(logits.T, labels.T, strict=True)):
         rows = np.isfinite(label)
-        logit, label, weights = logit[rows], label[rows], data.weights[rows]
+        logit, label, weights = logit[rows], label[rows] / float(network.ceiling[column]), data.weights[rows]
         shift = 0.0
         for _ in range(8):  # Newton's method, until the mean chance is the rate of success.
             chance = expit(logit + shift)

@@ -7,7 +7,7 @@ from ...encoders import pitch, situation
 from ...models.metadata import METADATA_KEY, Metadata
 from ...models.paper import PADDING_X, STRIDE, weight_shapes
 from ..onnx_writer import layer, write_onnx
-from .default import DefaultNetwork
+from .network import DefaultNetwork
 from .paper import PaperNetwork
 
 
@@ -20,7 +20,8 @@ def export(network: DefaultNetwork | PaperNetwork, metadata: Metadata) -> bytes:
             helper.make_node("Sigmoid", ["hidden"], ["gate"]),
             helper.make_node("Mul", ["hidden", "gate"], ["active"]),
             layer("Gemm", "output", "active", transB=1),
-            helper.make_node("Sigmoid", ["output"], ["values"]),
+            helper.make_node("Sigmoid", ["output"], ["share"]),
+            helper.make_node("Mul", ["share", "ceiling"], ["values"]),
         ]
         return write_onnx(
             "value", nodes, {"situation": ("n", situation.WIDTH)}, values, network.state_dict(), properties

@@ -1,8 +1,9 @@
 """Dick and Brefeld, "Learning to Rate Player Positioning in Soccer" (2019): network and training."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import count, islice, product
 
 import numpy as np
 import torch
@@ -13,14 +14,16 @@ from torch.nn import functional
 from ...encoders.pitch import BALL, COLUMNS, ROWS, Pixels, pixels
 from ...errors import PitchpulseError
 from ...models.paper import HIDDEN, KERNELS, MAPS, PADDING_X, REACH, SIZE, STRIDE
+from ..data.augment import shifted
 from ..data.dataset import Dataset
 from .returns import lambda_returns
 
 STEP_S = 1.0
 VELOCITY_SCALE = 0.1
 """Velocities in metres a second would drown the channels that say who is where."""
-CHECK_EVERY = 20
+CHECK_EVERY = 50
 """Batches between two looks at a validation match."""
+_AVERAGED_BATCHES = 100
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,10 @@ class PaperSettings:
     trace: float = 0.7
     episodes: int = 30
     learning_rate: float = 5e-4
-    batches: int = 300
+    blur_m: float = 1.5
+    """Each state is shifted by about so much. Without that, the network learns cells by heart too soon."""
+    weight_decay: float = 1.0
+    batches: int = 1500
     """The most that early stopping may choose."""
     early_stopping: bool = True
     positions_only: bool = False
@@ -187,14 +193,17 @@ class PaperTrainer:
         return float(np.nanmean((values - returns) ** 2))
 
     def _learn(self, data: Dataset) -> Iterator[PaperNetwork]:
-        """Yield the one network after each batch, for ever."""
+        """Yield the running mean of the weights after each batch, for ever."""
         settings, labels = self.settings, data.labels_of(self.outcomes)
         random = np.random.default_rng(settings.seed)
         torch.manual_seed(settings.seed)
         network = PaperNetwork(3 if settings.positions_only else 9, len(self.outcomes))
-        optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
+        optimiser = torch.optim.AdamW(
+            network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        )
+        average = copy.deepcopy(network).requires_grad_(False)
         episodes = np.split(np.arange(len(data)), data.starts[1:])
-        while True:
+        for learned in count(1):
             batch = [
                 episodes[index]
                 for index in random.choice(
@@ -205,7 +214,9 @@ class PaperTrainer:
             in_x, in_y = np.repeat(
                 random.random((2, len(batch))) < 0.5, [len(part) for part in batch], axis=1
             )
-            values = network.sparse(*flipped(pixels(data.states[rows]), in_x, in_y))
+            values = network.sparse(
+                *flipped(pixels(shifted(data.states[rows], settings.blur_m, random)), in_x, in_y)
+            )
             returns = lambda_returns(
                 values.detach().numpy(), labels[rows], data.step_s[rows], self._discount, settings.trace
             )
@@ -213,5 +224,7 @@ class PaperTrainer:
             optimiser.zero_grad()
             functional.mse_loss(values[known], torch.from_numpy(returns)[known]).backward()
             optimiser.step()
+            for mean, weight in zip(average.parameters(), network.parameters(), strict=True):
+                mean.lerp_(weight.detach(), 1 / min(1 + learned / 5, _AVERAGED_BATCHES))
             self.on_batch()
-            yield network
+            yield average

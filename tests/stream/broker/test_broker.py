@@ -104,7 +104,15 @@ def topic_facts(settings):
 def test_topics_follow_the_frames_topic_and_each_group_has_its_checkpoints(settings):
     assert ensure_topics(replace(settings, partitions=7, group="twin")) == 3
     facts = topic_facts(settings)
-    assert facts.keys() == {"frames", "valuations", "phases", "rejects", "checkpoints", "checkpoints.twin"}
+    assert facts.keys() == {
+        "frames",
+        "valuations",
+        "phases",
+        "events",
+        "rejects",
+        "checkpoints",
+        "checkpoints.twin",
+    }
     assert {topic["partitions"] for topic in facts.values()} == {3}
     assert facts["frames"]["message.timestamp.type"] == "LogAppendTime"
     assert facts["valuations"]["retention.ms"] == str(72 * 3_600_000)

@@ -73,7 +73,7 @@ def test_every_frame_gets_one_valuation_and_seq_only_rises(sample):
     for messages in (sample.valuations, sample.phases):
         seqs = [message.seq for message in messages]
         assert seqs == sorted(set(seqs))
-    assert all((v.threat is None) == (v.status != "live") for v in sample.valuations)
+    assert all((v.threat is None) == (v.status not in ("live", "set_piece")) for v in sample.valuations)
 
 
 def test_the_direction_of_the_sample_is_never_misread(sample):
@@ -153,7 +153,14 @@ def test_possession_is_inferred_much_as_the_provider_gives_it(sample):
 def test_a_ball_out_of_play_is_inferred():
     results = play(real(600, start=1500))
     assert ends(results)[0][1] == "dead_ball"
-    assert [status for status, _ in groupby(statuses(results))] == ["live", "dead_ball", "live"]
+    assert [status for status, _ in groupby(statuses(results))] == [
+        "set_piece",
+        "live",
+        "dead_ball",
+        "set_piece",
+        "live",
+    ]
+    assert [one.kind for one in results.events if one.event == "restart"] == ["kick_off", "goal_kick"]
 
 
 def test_value_takes_one_frame_in_any_form():

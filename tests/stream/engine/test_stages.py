@@ -127,7 +127,7 @@ def test_each_player_of_a_state_can_be_traced_to_the_feeds_id():
     frames = real(50)
     batch = OpenMatches().read(lines_of(frames))
     states = Tracker(Engine().model.zones).advance(batch).states
-    live = [v for v in play(frames).valuations if v.status == "live"]
+    live = [v for v in play(frames).valuations if v.team]
     places = {frame["frame_id"]: {str(p["id"]): p["x"] for p in players(frame)} for frame in frames}
     assert len(live) > 20 and (states["carrier"] != NOBODY).any() and states["height_known"].all()
     for state, used, valuation in zip(states, in_view(states), live, strict=True):

@@ -7,6 +7,7 @@ from support.live import Adapter, Feed
 from support.matchday import end_offsets, start_worker
 from support.processes import free_port, http_get, read_topic, wait_until
 
+from pitchpulse.schema.frames import Marker, Match
 from pitchpulse.stream.kafka.settings import KafkaSettings
 from pitchpulse.stream.replay.live_input import live_messages
 from pitchpulse.stream.replay.outgoing import Names, Outgoing, outgoing_marker
@@ -79,7 +80,7 @@ def test_past_its_bound_a_live_sender_drops_the_oldest_frames_counts_them_and_ke
         for number in range(500):
             sender.send(Outgoing(0, "m", "live", "frame", number, b"%1000d" % number))
             if number == 50:
-                sender.send(outgoing_marker(0, "period_end", "m", "live"))
+                sender.send(outgoing_marker(0, Marker("period_end", Match("m")), "m", "live"))
         assert (sender.dropped, sender.unconfirmed) == (400, 101)
         own_broker.start()
         sender.wait_until_fewer_than(1)

@@ -237,3 +237,14 @@ def test_replays_markers_change_no_output_even_with_a_phase_open_at_half_time(sc
     replayed = Engine().process([one.value for one in schedule(first + second)])
     assert [replace(valuation, run=None) for valuation in replayed.valuations] == direct.valuations
     assert [replace(event, run=None) for event in replayed.phases] == phases
+
+
+def test_official_events_are_passed_on_whole_and_a_late_start_keeps_the_score():
+    sent = [
+        json.loads(one.value) for one in Schedule("sample", Excerpt(start_s=75 * 60, duration_s=30, fps=10))
+    ]
+    score, goal = (one for one in sent if "event" in one)
+    assert sent[1] == score and (score["home"], score["away"]) == (2, 0)
+    assert (goal["team"], goal["player"], goal["run"]) == ("home", "9106", sent[0]["run"]) and goal[
+        "timestamp"
+    ]

@@ -210,7 +210,7 @@ def test_a_deleted_topic_is_fatal_and_its_successor_is_valued_from_the_start(set
     Play(settings).advance(20).flush()
     worker.wait_for("frames_total", 240)
     worker.wait_for("checkpoint_age_seconds", 0)
-    doomed = [settings.frames_topic, settings.topic("valuations"), settings.topic("phases")]
+    doomed = [settings.frames_topic, *map(settings.topic, ("valuations", "phases", "events"))]
     with KafkaAdminClient(**settings.client_args()) as admin:
         admin.delete_topics(doomed)
     assert worker.process.wait(90) == 1

@@ -129,8 +129,11 @@
     // The figures are for a shot from here now, so they mean nothing while the ball is loose or in flight.
     wanted(picture, options, memory) {
       const valuation = live(picture);
-      if (!valuation || !valuation.shot) return false;
-      if (valuation.carrier !== null) memory.touch = valuation;
+      if (!valuation) return false;
+      if (valuation.shot) {
+        memory.touch = valuation;
+        return true;
+      }
       const touch = memory.touch;
       const since = touch && touch.phase === valuation.phase ? pp.draw.timeOf(valuation) - pp.draw.timeOf(touch) : -1;
       return since >= 0 && since < BETWEEN_TOUCHES_MS;
