@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# ONNX Runtime has no build for a later Python yet.
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN = $(VENV)/bin
 
@@ -26,7 +27,7 @@ install: $(VENV)/.serving
 dev: $(VENV)/.developing
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pitchpulse needs Python 3.11 or later: try make PYTHON=python3.12")'
+	@command -v $(PYTHON) >/dev/null || { echo "pitchpulse needs $(PYTHON): install it, or give make PYTHON=its/path"; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.serving: pyproject.toml | $(BIN)/pip

@@ -1,5 +1,5 @@
 # From the repository's root:  docker build -f deploy/Dockerfile -t pitchpulse:0.1.0 .
-ARG BASE=python:3.11.14-slim-bookworm
+ARG BASE=python:3.14.8-slim-bookworm
 
 FROM ${BASE} AS build
 COPY . /source
