@@ -125,7 +125,7 @@ class Momentum:
         """In the order of play. A minute with no live value has no bar."""
         return sorted(self._bars.values(), key=lambda bar: (PERIODS.index(bar.period), bar.minute))
 
-    def copy(self) -> "Momentum":
+    def copy(self) -> Momentum:
         twin = Momentum()
         twin._bars = self._bars.copy()
         return twin

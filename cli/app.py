@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..errors import PitchpulseError
-from . import benchmark, broker, convert, demo, feed, replay, report, shots, training, value, worker
+from . import benchmark, broker, convert, demo, feed, passes, replay, report, shots, training, value, worker
 
 app = typer.Typer(
     help="How dangerous is this football position? Live, 25 times a second.",
@@ -14,7 +14,20 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (demo, broker, worker, replay, feed, convert, value, report, training, shots, benchmark):
+for commands in (
+    demo,
+    broker,
+    worker,
+    replay,
+    feed,
+    convert,
+    value,
+    report,
+    training,
+    passes,
+    shots,
+    benchmark,
+):
     app.add_typer(commands.app)
 
 

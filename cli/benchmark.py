@@ -38,7 +38,7 @@ def benchmark(
     print(f"The figures are in {output}")
 
 
-def _show(section: str, figure: "Figure") -> None:
+def _show(section: str, figure: Figure) -> None:
     value = f"{figure.value:,.0f}" if abs(figure.value) >= 100 else f"{figure.value:.3g}"
     target = ""
     if figure.met is not None:

@@ -111,7 +111,7 @@ def replay(
             last_shown = time.monotonic()
             log.warning("%s", text)
 
-    def on_due(_: "Outgoing", due: float) -> None:
+    def on_due(_: Outgoing, due: float) -> None:
         if backfill:
             backfill.give_way()
         metrics.behind_s = time.monotonic() - due
@@ -154,7 +154,7 @@ def replay(
 
 
 @contextmanager
-def _progress(schedules: "list[Schedule]", frames: Callable[[], int]) -> Iterator[None]:
+def _progress(schedules: list[Schedule], frames: Callable[[], int]) -> Iterator[None]:
     """A bar that reads the replay's counters when it is drawn, and so costs a frame nothing."""
     if not sys.stderr.isatty():
         yield

@@ -103,7 +103,7 @@ def train(
     import numpy as np
 
     from ..files import whole_file
-    from ..models.shot_network import network_path
+    from ..models.network import network_path
     from ..training.data.actions import read_actions
     from ..training.shots import datasets, experiment, football
     from ..training.shots.games import ROBOT
@@ -157,7 +157,7 @@ def table(
 
     from rich.console import Console
 
-    from ..models.shot_network import load_network
+    from ..models.network import load_network
     from ..training.shots import experiment, findings
 
     results = experiment.run_experiment(

@@ -83,13 +83,13 @@ def train(
 
     if output.suffix.lower() != ".onnx":
         raise PitchpulseError(f"the model's name must end in .onnx, and {output} does not")
-    _keep_inputs([output], [*data, shots, actions, base])
+    keep_inputs([output], [*data, shots, actions, base])
     zones = _zones(final_m, goal_m)
     require_training_extra()
     with whole_file(output) as scratch:
         from ..training.data.sources import read_sources
 
-        dataset, sources = read_sources(data, zones, shots, _tell)
+        dataset, sources = read_sources(data, zones, shots, tell)
 
         from ..models.value import ValueModel, load_model
         from ..training.data.actions import read_actions
@@ -113,7 +113,7 @@ def train(
                 held, scores = held_out_scores(learner, learned)
             except PitchpulseError as error:
                 held, scores = [], []
-                _tell(f"there is no held-out score: {error}")
+                tell(f"there is no held-out score: {error}")
         scratch.write_bytes(content)
     if scores:
         print(f"Trained once more without {', '.join(held)}, and scored there:")
@@ -160,15 +160,15 @@ def evaluate(
     from ..training.evaluation import procedure
     from ..training.value.learner import GOAL, Learner, choose_outcomes
 
-    _keep_inputs([output / name for name in procedure.FILES], [*data, shots])
+    keep_inputs([output / name for name in procedure.FILES], [*data, shots])
     models = [load_model(spec) for spec in model or []]
-    dataset, _ = read_sources(data, zones, shots, _tell)
+    dataset, _ = read_sources(data, zones, shots, tell)
     start = load_model(base) if base else None
     # A model that is only scored can be checked on travelling balls and defenders without labels.
     scored_only = models[0] if models and not (network or start) else None
     chosen = choose_outcomes(dataset, _names(outcomes), start or scored_only)
 
-    def learners(parts: "Dataset") -> list[Learner]:
+    def learners(parts: Dataset) -> list[Learner]:
         return [
             Learner(
                 parts,
@@ -182,13 +182,13 @@ def evaluate(
         ]
 
     watch = partial(_progress, each_left_out=True)
-    tables = procedure.evaluate(dataset, chosen, zones, models, learners, output, _tell, watch)
+    tables = procedure.evaluate(dataset, chosen, zones, models, learners, output, tell, watch)
     _print_summary(tables["summary"])
     _print_sense(tables, chosen[0])
     print(f"wrote tables and plots to {output}")
 
 
-def _tell(news: str) -> None:
+def tell(news: str) -> None:
     print(news, file=sys.stderr)
 
 
@@ -196,7 +196,7 @@ def _names(options: list[str] | None) -> list[str]:
     return " ".join(options or []).replace(",", " ").split()
 
 
-def _keep_inputs(outputs: Sequence[Path], inputs: Sequence[str | Path | None]) -> None:
+def keep_inputs(outputs: Sequence[Path], inputs: Sequence[str | Path | None]) -> None:
     if both := {path.resolve() for path in outputs} & {Path(name).resolve() for name in inputs if name}:
         raise PitchpulseError(f"{min(both)} is an input, and would be overwritten: choose another --output")
 
@@ -210,7 +210,7 @@ def _zones(final_m: float, goal_m: float) -> Zones:
 
 def _settings(
     network: Network, positions_only: bool, batches: int | None, early_stopping: bool, seed: int
-) -> "DefaultSettings | PaperSettings":
+) -> DefaultSettings | PaperSettings:
     from dataclasses import replace
 
     from ..training.value.default import DefaultSettings
@@ -221,7 +221,7 @@ def _settings(
 
 
 @contextmanager
-def _progress(learner: "Learner", *, each_left_out: bool) -> Iterator[None]:
+def _progress(learner: Learner, *, each_left_out: bool) -> Iterator[None]:
     from rich.console import Console
     from rich.progress import Progress
 
@@ -238,14 +238,14 @@ def _progress(learner: "Learner", *, each_left_out: bool) -> Iterator[None]:
                 and done < total
                 and done * 5 // total > (done - 1) * 5 // total
             ):
-                _tell(f"training {learner.name}: {done:,} of {total:,} batches")
+                tell(f"training {learner.name}: {done:,} of {total:,} batches")
 
         learner.on_batch = advance
         yield
         progress.update(task, completed=total)
 
 
-def _print_summary(rows: list["Row"]) -> None:
+def _print_summary(rows: list[Row]) -> None:
     from itertools import groupby
 
     def cell(value: float) -> str:
@@ -268,7 +268,7 @@ def _print_summary(rows: list["Row"]) -> None:
             )
 
 
-def _print_sense(tables: dict[str, list["Row"]], outcome: str) -> None:
+def _print_sense(tables: dict[str, list[Row]], outcome: str) -> None:
     if flights := [row for row in tables["flight"] if row["outcome"] == outcome]:
         print(f"\n{f'{outcome} of a travelling ball':<36}{'states':>8}{'mean':>8}{'at the next touch':>19}")
     for row in flights:

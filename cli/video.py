@@ -20,7 +20,7 @@ VideoOffsets = Annotated[
 ]
 
 
-def parse_video_offsets(options: list[str] | None) -> "dict[Period, float]":
+def parse_video_offsets(options: list[str] | None) -> dict[Period, float]:
     from ..schema.frames import PERIODS
 
     periods: dict[str, Period] = {name: name for name in PERIODS}

@@ -22,7 +22,7 @@ Layout = Mapping[str, "str | Sequence[Feature] | Layout"]
 
 
 def record_of(layout: Layout, number: type[np.floating]) -> np.dtype[np.void]:
-    def field(part: "str | Sequence[Feature] | Layout") -> np.dtype:
+    def field(part: str | Sequence[Feature] | Layout) -> np.dtype:
         if isinstance(part, Mapping):
             return record_of(part, number)
         return np.dtype(number if isinstance(part, str) else (number, len(part)))

@@ -80,7 +80,7 @@ class Situations(NamedTuple):
     penalty: Flags
     """(n,)"""
 
-    def take(self, rows: NDArray[np.intp] | slice) -> "Situations":
+    def take(self, rows: NDArray[np.intp] | slice) -> Situations:
         return Situations(self.ball[rows], self.keeper[rows], self.defenders[rows], self.penalty[rows])
 
 

@@ -41,7 +41,7 @@ class Appraiser:
     def __init__(
         self, predict: Predict, outcomes: Sequence[str], zones: Zones, race: Race, rates: Rates
     ) -> None:
-        self._predict, self._race, self._weights = predict, race.record(), rates.weights()
+        self._predict, self.race, self._weights = predict, race.record(), rates.weights()
         columns = [
             (
                 RATED.index(name) if name in RATED else -1,
@@ -54,7 +54,7 @@ class Appraiser:
     def __call__(self, states: States, xg: NDArray[np.float64] | None = None) -> Appraisal:
         """`xg` is that of each state's shot, in flight or on offer, or 0."""
         kept = np.ones(len(states))
-        shown, sources = _imagine(states, self._race, kept)
+        shown, sources = _imagine(states, self.race, kept)
         values = np.zeros((len(states), len(self._columns)), np.float32)
         predicted = self._predict(shown) if len(shown) else values[:0]
         _weigh(
@@ -68,6 +68,13 @@ class Appraiser:
             values,
         )
         return Appraisal(values, kept)
+
+    def at_a_foot(self, states: States) -> tuple[States, NDArray[np.float64]]:
+        """Each travelling ball as its likeliest reception, with the chance that the attack has one at all."""
+        kept, held = np.ones(len(states)), states.copy()
+        shown, sources = _imagine(states, self.race, kept)
+        held[sources["of"][::-1]] = shown[::-1]  # The last to be written is the likeliest.
+        return held, kept
 
 
 @njit(inline="always")

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..compiled import Record, kernel
 from ..schema.pitch import GOAL_LINE_X, GRAVITY
-from ..schema.play import PASS
+from ..schema.play import CONTROLLED, PASS
 from ..tracking.states import ATTACK, DEFENCE, MAX_PLAYERS, States
 
 
@@ -93,6 +93,13 @@ def line_up(state: Record, race: Record, is_pass: bool, runners: NDArray[np.floa
             runners[_RATE, runner] = 1.0 if side == ATTACK else race.defence_share
             runner += 1
     runners[:, runner:] = 0
+
+
+@njit(inline="always")
+def leave_to(runners: NDArray[np.float32], attackers: int, receiver: int) -> None:
+    """Let only this attacker go for the ball."""
+    runners[_RATE, :attackers] = 0
+    runners[_RATE, receiver] = 1
 
 
 @njit(**OPTIONS)
@@ -261,4 +268,4 @@ def imagine_reception(state: Record, race: Record, receiver: int, claim: Record,
     ball, taker = out.ball, out.players[ATTACK, receiver]
     taker.vx, taker.vy = race.pace * taker.vx, race.pace * taker.vy
     ball.x, ball.y, ball.z, ball.vx, ball.vy, ball.vz = claim.x, claim.y, 0.0, taker.vx, taker.vy, 0.0
-    out.carrier = receiver
+    out.carrier, out.ball_state = receiver, CONTROLLED

@@ -27,7 +27,7 @@ from ..encoders.shot_quality import USUAL_TARGETS, encode_quality
 from ..schema.pitch import BALL_RADIUS_M, GOAL_HEIGHT_M, GOAL_LINE_X, GOAL_WIDTH_M
 from ..schema.shot import Shot
 from ..tracking.states import States
-from .shot_network import BUNDLED, Network, load_network, network_path
+from .network import BUNDLED, Network, load_network, network_path
 
 SHOOTING_RANGE_M = 30.0
 """From the goal's centre."""

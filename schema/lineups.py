@@ -65,7 +65,7 @@ class LineUps:
         if (length_m or width_m) and is_pitch(length_m, width_m):
             self._pitch_m = (length_m or self.pitch_m[0], width_m or self.pitch_m[1])
 
-    def fall_back_on(self, earlier: "LineUps") -> None:
+    def fall_back_on(self, earlier: LineUps) -> None:
         """Take from `earlier` whatever is not known here."""
         self._pitch_m = self._pitch_m or earlier._pitch_m
         for side, now in self.sides.items():

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import onnx
 from onnx import helper, numpy_helper
-from torch import Tensor
+from torch import Tensor, nn
 
 Shapes = Mapping[str, Sequence[int | str]]
 
@@ -40,3 +40,16 @@ def write_onnx(
     )
     helper.set_model_props(model, properties)
     return model.SerializeToString()
+
+
+def write_dense(role: str, layers: Sequence[nn.Linear], properties: dict[str, str]) -> bytes:
+    """ReLU layers with sigmoid outputs."""
+    nodes, weights, source = [], {}, "inputs"
+    for i, linear in enumerate(layers):
+        name, last = f"layer{i}", linear is layers[-1]
+        weights |= {f"{name}.weight": linear.weight, f"{name}.bias": linear.bias}
+        nodes.append(layer("Gemm", name, source, transB=1))
+        source = "outputs" if last else f"{name}.active"
+        nodes.append(helper.make_node("Sigmoid" if last else "Relu", [name], [source]))
+    inputs, outputs = {"inputs": ("n", layers[0].in_features)}, {"outputs": ("n", layers[-1].out_features)}
+    return write_onnx(role, nodes, inputs, outputs, weights, properties)

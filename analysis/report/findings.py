@@ -73,7 +73,7 @@ class Credit:
     def total(self) -> float:
         return self.carrying + self.passing
 
-    def add(self, other: "Credit") -> None:
+    def add(self, other: Credit) -> None:
         self.spells += other.spells
         self.seconds += other.seconds
         self.carrying += other.carrying

@@ -54,7 +54,7 @@ class Positions(Struct, gc=False):
     arrived: float
     ids: tuple[str | int | None, ...]
     home_count: int
-    xy: "array[float]"
+    xy: array[float]
     ends_swapped: bool
 
 

@@ -39,7 +39,7 @@ class Results(Struct):
     """How many frames gave each of the DOUBTS of schema/faults.py."""
 
     @classmethod
-    def empty(cls) -> "Results":
+    def empty(cls) -> Results:
         return cls({topic.name: Outputs() for topic in OUTPUT_TOPICS})
 
     @property

@@ -116,7 +116,7 @@ class KafkaSettings:
         login_needs_it = self.sasl_mechanism and not self.sasl_without_tls
         return bool(self.tls or self.ca_file or self.cert_file or login_needs_it)
 
-    def ssl_context(self) -> "SSLContext | None":
+    def ssl_context(self) -> SSLContext | None:
         """Always checks the broker's certificate and host name."""
         if not self.uses_tls:
             return None

@@ -36,7 +36,7 @@ class Line(NamedTuple):
     """The frame's event time; 0 for a marker."""
 
     @classmethod
-    def read(cls, raw: bytes) -> "Line":
+    def read(cls, raw: bytes) -> Line:
         """Raises BadMessage."""
         message = decode(raw)
         if message.match.id == "":

@@ -45,7 +45,7 @@ class Partition:
         self._fingerprint: int | None = None
 
     @classmethod
-    def restored(cls, number: int, engine: Engine, checkpoint: Checkpoint) -> "Partition":
+    def restored(cls, number: int, engine: Engine, checkpoint: Checkpoint) -> Partition:
         engine.restore(checkpoint.engine)
         partition = cls(number, engine, checkpoint.offset)
         partition.activity = {(one.match, one.run): one for one in checkpoint.activity}

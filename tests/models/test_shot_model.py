@@ -8,8 +8,8 @@ from support.shot_cases import as_states, situation
 
 from pitchpulse.encoders.goal_mouth import read_states
 from pitchpulse.errors import PitchpulseError
+from pitchpulse.models.network import BUNDLED
 from pitchpulse.models.shot import SHOOTING_RANGE_M, ShotModel
-from pitchpulse.models.shot_network import BUNDLED
 from pitchpulse.stream import Engine
 from pitchpulse.tracking.examples import hawkeye_lines
 from pitchpulse.tracking.states import empty_states

@@ -29,7 +29,7 @@ class Actions(NamedTuple):
     shot_10s: NDArray[np.bool_]
     goal_15s: NDArray[np.bool_]
 
-    def of_kind(self, *kinds: str) -> "Actions":
+    def of_kind(self, *kinds: str) -> Actions:
         rows = np.isin(self.kind, kinds)
         if not rows.any():
             raise PitchpulseError(f"the table of actions has no {' or '.join(kinds)}")

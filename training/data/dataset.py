@@ -75,17 +75,17 @@ class Dataset:
     def labels_of(self, outcomes: Sequence[str]) -> NDArray[np.float32]:
         return np.ascontiguousarray(self.labels[:, [OUTCOME_NAMES.index(outcome) for outcome in outcomes]])
 
-    def take(self, rows: Rows) -> "Dataset":
+    def take(self, rows: Rows) -> Dataset:
         """The chosen rows, which must keep their order."""
         return Dataset(self.states[rows], *(column[rows] for column in self._columns()))
 
-    def without(self, *matches: str) -> "Dataset":
+    def without(self, *matches: str) -> Dataset:
         return self.take(~np.isin(self.match, matches))
 
-    def only(self, match: str) -> "Dataset":
+    def only(self, match: str) -> Dataset:
         return self.take(self.match == match)
 
-    def in_parts(self, at_least: int) -> "Dataset":
+    def in_parts(self, at_least: int) -> Dataset:
         """With too few matches to leave one out, cut each into three parts that stand for matches.
 
         Only match files have travelling balls, so those are cut if there are too few of them.
@@ -102,7 +102,7 @@ class Dataset:
             part[rows] = np.char.add(" part ", (1 + rank * 3 // (rank[-1] + 1)).astype(str))
         return replace(self, match=np.char.add(self.match, part))
 
-    def thinned(self, step_s: float) -> "Dataset":
+    def thinned(self, step_s: float) -> Dataset:
         """Continuous play cut to one state in each `step_s`. A table's states all stay."""
         return self.take(~self.continuous | first_of_each_step(self.possession, self.seconds, step_s))
 

@@ -10,10 +10,12 @@ from ...errors import PitchpulseError
 from ...models.metadata import Source
 from ...schema.outcomes import Zones
 from ...tracking.archive import source_path
+from ...tracking.states import ATTACK, NOBODY
 from .dataset import Dataset, join
 from .matches import read_match_file
+from .passes import Passes, join_passes, passes_in
 from .shot_times import ShotTimes
-from .tables import read_table
+from .tables import read_table, read_table_passes
 
 OPEN_MATCHES = {
     "idsse": ("J03WMX", "J03WN1", "J03WOH", "J03WOY", "J03WPY", "J03WQQ", "J03WR9"),
@@ -40,8 +42,8 @@ def read_sources(
     parts: list[Dataset] = []
     sources: list[Source] = []
     for path in (path for name in names for path in paths_of(name, tell)):
+        is_table = _is_table(path)
         with path.open("rb") as file:
-            is_table = file.peek(4).startswith(b"PAR1")
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         part = read_table(path, zones) if is_table else read_match_file(str(path), zones, shots, tell)
         for earlier in sources:
@@ -67,6 +69,26 @@ def read_sources(
         if unused:
             tell(f"{shots.path}: no match file has {', '.join(sorted(unused))}, so those shots are not used")
     return data, tuple(sources)
+
+
+def read_passes(names: Sequence[str], tell: Callable[[str], None]) -> Passes:
+    parts: list[Passes] = []
+    for path in (path for name in names for path in paths_of(name, tell)):
+        part = read_table_passes(path) if _is_table(path) else passes_in(read_match_file(str(path), Zones()))
+        part = part.take(part.states["counts"][:, ATTACK] > 1)
+        if both := {match for earlier in parts for match in earlier.match.tolist()} & set(
+            part.match.tolist()
+        ):
+            raise PitchpulseError(f"the match {min(both)} is given twice")
+        parts.append(part)
+        counts = (len(part.match), part.complete.sum(), (part.target != NOBODY).sum())
+        tell("{}: {:,} passes, {:,} complete, {:,} with a target".format(path.name, *counts))
+    return join_passes(parts)
+
+
+def _is_table(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
 
 
 def paths_of(name: str, tell: Callable[[str], None]) -> list[Path]:

@@ -1,6 +1,8 @@
 """Parquet tables of labelled states. docs/training.md describes the columns."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +15,9 @@ from ...schema.outcomes import OUTCOME_NAMES, ZONES, Zones, is_within
 from ...schema.pitch import GOAL_LINE_X
 from ...tracking.states import ATTACK, DEFENCE, MAX_PLAYERS, NOBODY, States, empty_states
 from .dataset import UNKNOWN, Dataset, zone_labels
+from .passes import Passes, rows_of
 
+T = TypeVar("T")
 REQUIRED = (
     "match",
     "period",
@@ -32,19 +36,44 @@ _FEWEST_JUDGED, _FURTHER_M = 30, 5.0
 
 
 def read_table(path: Path, zones: Zones) -> Dataset:
+    return _read(path, lambda table: _dataset(table, zones))
+
+
+def read_table_passes(path: Path) -> Passes:
+    return _read(path, _passes)
+
+
+def _read(path: Path, parse: Callable[[pa.Table], T]) -> T:
     try:
-        return _dataset(pyarrow.parquet.ParquetFile(path).read(), zones)
+        return parse(pyarrow.parquet.ParquetFile(path).read())
     except (PitchpulseError, pa.ArrowException) as error:
         raise PitchpulseError(f"cannot use the table {path}: {error}") from None
 
 
-def _dataset(table: pa.Table, zones: Zones) -> Dataset:
-    if missing := [name for name in REQUIRED if name not in table.column_names]:
+def _require(table: pa.Table, names: Sequence[str]) -> None:
+    if missing := [name for name in names if name not in table.column_names]:
         raise PitchpulseError(f"it has no column {', '.join(missing)}")
     if repeated := {name for name in table.column_names if table.column_names.count(name) > 1}:
         raise PitchpulseError(f"it has two columns called {min(repeated)}")
     if not len(table):
         raise PitchpulseError("it has no rows")
+
+
+def _passes(table: pa.Table) -> Passes:
+    _require(table, (*REQUIRED, "carrier", "complete", "target"))
+    states, complete = _states(table), _labels(table, "complete")
+    # In a table, a player's identity is their place in the list, from 1.
+    states["carrier"], target = (
+        rows_of(states, np.nan_to_num(_numbers(table, name), nan=-2) + 1) for name in ("carrier", "target")
+    )
+    is_pass = np.isfinite(complete)
+    _refuse(is_pass & (states["carrier"] == NOBODY), "has a pass whose carrier is not one of the attackers")
+    _refuse(is_pass & (target == states["carrier"]), "has a pass whose target is its carrier")
+    return Passes(states, _names(table, "match"), target, complete == 1).take(is_pass)
+
+
+def _dataset(table: pa.Table, zones: Zones) -> Dataset:
+    _require(table, REQUIRED)
     match, period, possession = (_names(table, name) for name in ("match", "period", "possession"))
     seconds = _numbers(table, "seconds", complete=True)
     states = _states(table)
@@ -97,6 +126,7 @@ def _states(table: pa.Table) -> States:
             players[part][:, side] = np.take_along_axis(
                 np.where(seen, np.nan_to_num(numbers), 0), order, axis=1
             )
+        players["identity"][:, side] = np.where(np.take_along_axis(seen, order, axis=1), order + 1, 0)
         states["counts"][:, side] = seen.sum(axis=1)
         if side == DEFENCE:
             states["keeper"] = np.where(seen[:, 0], order.argmin(axis=1), NOBODY)

@@ -41,6 +41,11 @@ def reliability(labels: Floats, values: Floats) -> list[tuple[int, float, float]
     ]
 
 
+def calibration_error(labels: Floats, values: Floats) -> float:
+    bins = reliability(labels, values)
+    return sum(count * abs(said - seen) for count, said, seen in bins) / len(labels) if bins else np.nan
+
+
 class Scorer:
     """Scores several predictors of one outcome. `values` has a number from each for every state of `data`."""
 
@@ -69,10 +74,7 @@ class Scorer:
             chances = values[self.known].astype(np.float64) * (np.nan if row["model"] == BALL_X else 1)
             row["log_loss"] = -np.log(np.clip(np.where(labels == 1, chances, 1 - chances), 1e-4, 1)).mean()
             row["brier"] = np.mean((chances - labels) ** 2)
-            bins = reliability(labels, chances)
-            row["calibration_error"] = sum(count * abs(said - seen) for count, said, seen in bins) / len(
-                labels
-            )
+            row["calibration_error"] = calibration_error(labels, chances)
             yield row
 
     def by_time(self) -> Iterator[Row]:

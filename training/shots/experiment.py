@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...encoders.goal_mouth import goal_grid
-from ...models.shot_network import Network
+from ...models.network import Network
 from .datasets import KEEPERS, Shots, face, paper_shots
 from .games import GAMES, Game
 from .network import fit

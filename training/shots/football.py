@@ -16,8 +16,8 @@ from ...encoders.goal_mouth import (
     goal_grid,
     keeper_spots,
 )
+from ...models.network import BUNDLED, Network, network_path
 from ...models.shot import ShotModel, encode_shots
-from ...models.shot_network import BUNDLED, Network, network_path
 from ...schema.pitch import GOAL_HEIGHT_M, GOAL_WIDTH_M
 from .games import FITTED_FILE, FOOTBALL, fitted_game
 from .network import fit

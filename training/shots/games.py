@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from ...models.shot_network import BUNDLED
+from ...models.network import BUNDLED
 from ...schema.pitch import BALL_RADIUS_M, GOAL_HEIGHT_M, GOAL_LINE_X, GOAL_WIDTH_M
 
 

@@ -6,12 +6,11 @@ from itertools import pairwise
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from onnx import helper
 from torch import nn
 
+from ...models.network import FORMAT, FORMAT_KEY, ROLE_KEY, Network
 from ...models.session import check_batch_invariance
-from ...models.shot_network import FORMAT, FORMAT_KEY, ROLE_KEY, Network
-from ..onnx_writer import layer, write_onnx
+from ..onnx_writer import write_dense
 
 
 def fit(
@@ -55,12 +54,4 @@ def fit(
 
 
 def to_onnx(layers: list[nn.Linear], role: str) -> bytes:
-    nodes, weights, source = [], {}, "inputs"
-    for i, linear in enumerate(layers):
-        name, last = f"layer{i}", linear is layers[-1]
-        weights |= {f"{name}.weight": linear.weight, f"{name}.bias": linear.bias}
-        nodes.append(layer("Gemm", name, source, transB=1))
-        source = "outputs" if last else f"{name}.active"
-        nodes.append(helper.make_node("Sigmoid" if last else "Relu", [name], [source]))
-    inputs, outputs = {"inputs": ("n", layers[0].in_features)}, {"outputs": ("n", layers[-1].out_features)}
-    return write_onnx(role, nodes, inputs, outputs, weights, {FORMAT_KEY: FORMAT, ROLE_KEY: role})
+    return write_dense(role, layers, {FORMAT_KEY: FORMAT, ROLE_KEY: role})

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ...encoders.goal_mouth import Floats, goal_grid, keeper_spots
-from ...models.shot_network import Network
+from ...models.network import Network
 from .games import Game
 
 Keeper = Callable[[Game, Floats], Floats]

@@ -9,8 +9,8 @@ from scipy.special import expit, logit
 
 from ...encoders.goal_mouth import Flags, Floats
 from ...encoders.shot_quality import FEATURES
+from ...models.network import Network
 from ...models.shot import shot_quality
-from ...models.shot_network import Network
 from .network import to_onnx
 from .real_shots import RealShots
 from .situations import shots_from

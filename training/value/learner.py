@@ -1,13 +1,11 @@
 """From labelled states to a model that the engine can load, for either network."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from math import comb
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from ...errors import PitchpulseError
@@ -19,6 +17,7 @@ from ...models.value import ValueModel, default_metadata, default_rates
 from ...schema.outcomes import OUTCOME_NAMES, ZONES, Zones
 from ...schema.play import SHOT
 from ...tracking.states import States
+from ..arithmetic import steady_arithmetic
 from ..data.dataset import UNKNOWN, Dataset
 from .default import DefaultSettings, fit_default
 from .export import export
@@ -69,19 +68,6 @@ def _check_labels(data: Dataset, outcomes: Sequence[str], where: str = "") -> No
             )
 
 
-@contextmanager
-def _steady_arithmetic() -> Iterator[None]:
-    """One thread, so that a seed gives the same weights, and no slow denormals in weights that decay away."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)
-
-
 class Learner:
     """Trains one kind of network on a dataset, or on all but one of its matches."""
 
@@ -114,7 +100,7 @@ class Learner:
         if isinstance(settings, PaperSettings):
             self._paper = PaperTrainer(data, outcomes, settings, lambda: self.on_batch())
 
-    def again(self, data: Dataset, batches: int) -> "Learner":
+    def again(self, data: Dataset, batches: int) -> Learner:
         """One that learns in the same way from other data, for a set number of batches."""
         settings = replace(self.settings, batches=batches)
         if isinstance(settings, PaperSettings):
@@ -131,7 +117,7 @@ class Learner:
             runs += comb(matches, 2) if each_left_out else len(self._paper.data.matches)
         return runs * self.settings.batches
 
-    @_steady_arithmetic()
+    @steady_arithmetic()
     def fit(self, *left_out: str) -> tuple[DefaultNetwork | PaperNetwork, bytes]:
         """The network, and its ONNX file."""
         data, settings, base = self.data.without(*left_out), self.settings, self.base

@@ -24,7 +24,7 @@ class DefaultNetwork(nn.Module):
         """The most that each chance can be."""
 
     @classmethod
-    def of(cls, *weights: Tensor) -> "DefaultNetwork":
+    def of(cls, *weights: Tensor) -> DefaultNetwork:
         """From the hidden layer's weight and bias, the output's, and the ceilings if they are not 1."""
         network = cls(len(weights[1]), len(weights[3]))
         network.load_state_dict(dict(zip((*_WEIGHTS, "ceiling"), weights, strict=False)), strict=False)

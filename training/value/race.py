@@ -9,8 +9,9 @@ from scipy.optimize import minimize
 
 from ...models.appraisal import Appraiser
 from ...models.race import UNSEEN, Race, claims_of
-from ...tracking.states import ATTACK, States, in_view
+from ...tracking.states import NOBODY
 from ..data.dataset import KEPT, UNKNOWN, Dataset
+from ..data.passes import carriers, rows_of
 
 FEWEST_FLIGHTS, _MOST_FLIGHTS = 500, 12_000
 _FORESIGHT = ["closing", "following", "pace", "caution"]
@@ -29,7 +30,8 @@ def fit_race(data: Dataset, start: Race, random: np.random.Generator) -> Race:
     states, touches, kept = data.states[rows], data.next_touch[rows], data.fate[rows] == KEPT
     blind = random.random(len(rows)) < _WITHOUT_HEIGHT
     states["height_known"][blind] = states["ball"]["z"][blind] = states["ball"]["vz"][blind] = 0
-    receiver = _receivers(states, touches)[kept]
+    receiver = rows_of(states, carriers(touches))[kept]
+    receiver[receiver == NOBODY] = UNSEEN
 
     def misfit_of(race: Race) -> float:
         claims = claims_of(states, race.record())
@@ -70,10 +72,3 @@ def _most_likely(start: Race, names: list[str], misfit_of: Callable[[Race], floa
 
     bounds, options = [(-3, 3)] * len(names), {"eps": 0.02, "maxiter": 25, "maxfun": 40 * len(names)}
     return changed(minimize(loss, np.zeros(len(names)), method="L-BFGS-B", bounds=bounds, options=options).x)
-
-
-def _receivers(states: States, touches: States) -> NDArray[np.intp]:
-    """The row in each state of the player who had the next touch, or UNSEEN."""
-    identity = touches["players"]["identity"][np.arange(len(touches)), ATTACK, touches["carrier"]]
-    is_receiver = (states["players"]["identity"][:, ATTACK] == identity[:, None]) & in_view(states)[:, ATTACK]
-    return np.where(is_receiver.any(axis=1), is_receiver.argmax(axis=1), UNSEEN)

@@ -1,4 +1,4 @@
-"""The ONNX files of the shot model: dense networks that name their format and their role."""
+"""Small dense networks, and the shot model's files of them, which name their format and their role."""
 
 from pathlib import Path
 

@@ -1,0 +1,1 @@
+"""The pass model: how it learns, and how good it is."""
