@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 from numba.core import caching, config
@@ -17,11 +17,10 @@ from numba.core import caching, config
 Record = Any
 """One element of a structured array. In a kernel its fields are attributes."""
 
-F = TypeVar("F", bound=Callable[..., Any])
 _RELATIVE_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
-def kernel(**options: Any) -> Callable[[F], F]:
+def kernel[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]:
     """`numba.njit` with a cache, for a kernel that Python calls."""
 
     def decorate(function: F) -> F:
@@ -37,7 +36,7 @@ def kernel(**options: Any) -> Callable[[F], F]:
     return decorate
 
 
-def inner(function: F) -> F:
+def inner[F: Callable[..., Any]](function: F) -> F:
     """For a function that only kernels call. It becomes part of each, which spares counting references."""
     return cast(F, njit(forceinline=True, error_model="numpy")(function))
 

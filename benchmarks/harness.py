@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -18,8 +18,6 @@ from ..stream.kafka.settings import KafkaSettings
 from ..stream.kafka.topics import ensure_topics
 
 PITCHPULSE = (sys.executable, "-P", "-m", "pitchpulse")
-
-T = TypeVar("T")
 
 
 class Figure(NamedTuple):
@@ -48,7 +46,7 @@ class Bench:
         self.cleanup = cleanup
         self.broker: LocalBroker | None = None
 
-    def size(self, full: T, quick: T) -> T:
+    def size[T](self, full: T, quick: T) -> T:
         return quick if self.quick else full
 
     def topics(self) -> KafkaSettings:
@@ -83,7 +81,7 @@ Section = Callable[[Bench], Iterator[Figure]]
 """A module of sections names them in `SECTIONS`. The first line of each one's docstring describes it."""
 
 
-def wait_for(condition: Callable[[], T], *children: Child, timeout_s: float = 300) -> T:
+def wait_for[T](condition: Callable[[], T], *children: Child, timeout_s: float = 300) -> T:
     """The first true result of `condition`. Raises if one of `children` ends first."""
     deadline = time.monotonic() + timeout_s
     while not (result := condition()):

@@ -117,7 +117,7 @@ def _numbers(values: Any, column: str) -> Floats:
     """NaN where a cell is blank."""
     try:
         numbers = np.asarray(values, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         cells = [values] if isinstance(values, str) else values
         numbers = np.array([_typed_number(cell, row, column) for row, cell in enumerate(cells, 1)])
     if numbers.ndim > 1:

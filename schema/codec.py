@@ -73,7 +73,7 @@ def _spell_out_nulls(frame: Any) -> None:
         for side in SIDES:
             for player in frame["teams"][side]["players"]:
                 player.setdefault("id", None)
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         pass  # The decoder names what is missing.
 
 
@@ -84,7 +84,7 @@ def event_time(timestamp: str) -> float:
         seconds = (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)).total_seconds()
         if len(timestamp) > _DATE_LENGTH and -1e10 < seconds < _LAST_SECOND:
             return seconds
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise BadMessage("timestamp", f"timestamp {timestamp[:60]!r} is not a time like 2026-03-07T15:01:01.200Z")
 

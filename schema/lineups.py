@@ -1,7 +1,5 @@
 """What only some frames of a match say: its names, numbers, colours and the size of its pitch."""
 
-from typing import TypeVar
-
 from msgspec import Struct
 
 from .frames import SIDES, Frame, Side, Team
@@ -10,8 +8,6 @@ from .pitch import STANDARD_PITCH_M, is_pitch
 MAX_NAME_LENGTH = 80
 MAX_SQUAD = 256
 """Past this many players of a side, those first heard of are forgotten."""
-
-T = TypeVar("T")
 
 
 class LineUp(Struct):
@@ -83,7 +79,7 @@ def may_have_names(line: bytes) -> bool:
     return b'"name"' in line or b'"number"' in line or b'"colour"' in line
 
 
-def _remember(known: dict[str, T], player_id: str, value: T) -> None:
+def _remember[T](known: dict[str, T], player_id: str, value: T) -> None:
     if len(known) >= MAX_SQUAD and player_id not in known:
         del known[next(iter(known))]
     known[player_id] = value

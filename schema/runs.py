@@ -1,14 +1,11 @@
 """Something kept for each open run of each match, and what a marker does to it."""
 
 from collections.abc import Iterator
-from typing import Generic, TypeVar
 
 from .frames import Marker
 
-T = TypeVar("T")
 
-
-class Runs(Generic[T]):
+class Runs[T]:
     def __init__(self) -> None:
         self.by_match: dict[str, dict[str | None, T]] = {}
         self._count = 0

@@ -90,7 +90,7 @@ def recording_frames(recording: Recording, match_id: str | None = None) -> Itera
         if named:
             named_at_ms = ms
             fields += [names[who].tolist(), numbers[who].tolist()]
-        players = list(map(Player, *fields))
+        players = list(map(Player, *fields, strict=False))
         split = count - away_count
         teams = Teams(Team(home.id, players[:split]), Team(away.id, players[split:]))
         if named:

@@ -54,7 +54,7 @@ def migrate(body: bytes) -> Snapshot:
     notes = [note for *_, note in stored.matches]
     try:
         seqs = np.array([(note.last["seq"], note.event_seq) if note else (0, -1) for note in notes], _SEQS)
-    except (KeyError, TypeError, OverflowError):
+    except KeyError, TypeError, OverflowError:
         raise Damaged from None
     # One record served both stages. Each takes the fields that it knows.
     parts = {

@@ -60,11 +60,11 @@ async def count_brokers(settings: KafkaSettings, timeout_s: float) -> int:
                     f"{where} refused the login of {settings.username!r}: "
                     f"check the password, and that the user has {settings.sasl_mechanism}"
                 ) from None
-            except (aiokafka_errors.UnsupportedSaslMechanismError, aiokafka_errors.IllegalSaslStateError):
+            except aiokafka_errors.UnsupportedSaslMechanismError, aiokafka_errors.IllegalSaslStateError:
                 raise PitchpulseError(f"{where} offers no SASL with {settings.sasl_mechanism}") from None
-            except (ConnectionRefusedError, socket.gaierror):
+            except ConnectionRefusedError, socket.gaierror:
                 pass
-            except (OSError, aiokafka_errors.KafkaError):
+            except OSError, aiokafka_errors.KafkaError:
                 advice = "If it is running, check --broker, --tls, --cert-file and the SASL options"
         if time.monotonic() >= deadline:
             raise BrokerUnreachable(f"cannot reach {where}. {advice}")

@@ -122,7 +122,7 @@ class _Topics:
         try:
             with suppress(kafka_errors.InvalidPartitionsError):  # Another worker was first.
                 self._admin.create_partitions({name: partitions})
-        except (kafka_errors.TopicAuthorizationFailedError, kafka_errors.PolicyViolationError):
+        except kafka_errors.TopicAuthorizationFailedError, kafka_errors.PolicyViolationError:
             raise PitchpulseError(
                 f"{name} has {has} partitions and needs {partitions}, and this user may not add them. "
                 "To do so:\n"

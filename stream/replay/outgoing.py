@@ -95,7 +95,7 @@ class Stamper:
         assert isinstance(line.message, Frame)
         try:
             fields = _fields(line.raw)
-        except (msgspec.DecodeError, ValueError, RecursionError):  # NaN, which only the codec reads.
+        except msgspec.DecodeError, ValueError, RecursionError:  # NaN, which only the codec reads.
             fields = _fields(encode(line.message))
         fields.pop("run", None)
         if (about := bytes(fields.pop("match"))) != self._about:

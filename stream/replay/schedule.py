@@ -126,7 +126,7 @@ class Schedule:
                 for number, raw in zip(*chunk, strict=True):
                     try:
                         last_lines[str(header(raw).match.id)] = number
-                    except (msgspec.DecodeError, ValueError, RecursionError):
+                    except msgspec.DecodeError, ValueError, RecursionError:
                         with suppress(BadMessage):
                             last_lines[Line.read(raw).match] = number
                 self.last_line = chunk.numbers[-1]

@@ -207,7 +207,7 @@ class Worker:
                 # that has been replaced, which then cannot overwrite its successor's checkpoint.
                 try:
                     await self.consumer.commit({self.where(one.number): at.offset for one, at in taken})
-                except (kafka_errors.CommitFailedError, kafka_errors.IllegalStateError):
+                except kafka_errors.CommitFailedError, kafka_errors.IllegalStateError:
                     return False
                 await asyncio.gather(*(self.store.save(one.number, at) for one, at in taken))
             for partition, checkpoint in taken:

@@ -7,7 +7,6 @@ import asyncio
 import logging
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from typing import TypeVar
 
 import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
@@ -27,7 +26,6 @@ log = logging.getLogger(__name__)
 _FALLBACK_DEPTH = 10
 _MAX_UNSAVED_OUTPUTS = 500_000
 
-T = TypeVar("T")
 LastSeqs = dict[tuple[str, str | None], int]
 """The last `seq` of each match and run."""
 
@@ -77,7 +75,7 @@ class Store:
             self._settings.checkpoints_topic, number, b"%d" % number, checkpoints.encode(checkpoint)
         )
 
-    async def load(self, numbers: Collection[int], opened: Callable[[int, Checkpoint], T]) -> dict[int, T]:
+    async def load[T](self, numbers: Collection[int], opened: Callable[[int, Checkpoint], T]) -> dict[int, T]:
         """Each partition's newest checkpoint that can be decoded and `opened`, where there is one.
 
         An older one is as good as the newest, at the price of more repeats.
@@ -147,5 +145,5 @@ def _named(topic: str, numbers: Collection[int]) -> list[TopicPartition]:
     return [TopicPartition(topic, number) for number in numbers]
 
 
-def _by_number(found: Mapping[TopicPartition, T]) -> dict[int, T]:
+def _by_number[T](found: Mapping[TopicPartition, T]) -> dict[int, T]:
     return {partition.partition: value for partition, value in found.items()}

@@ -51,7 +51,7 @@ def read_provider(
     try:
         with _quiet_and_quick():
             return layout.load(files, pitch_m)
-    except (PitchpulseError, MemoryError):
+    except PitchpulseError, MemoryError:
         raise
     except Exception as error:  # kloppy lets through whatever its parsers raise.
         cause = f"{type(error).__name__}: {error}"[:300].removesuffix(": ")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +16,6 @@ from ...tracking.states import ATTACK, DEFENCE, MAX_PLAYERS, NOBODY, States, emp
 from .dataset import UNKNOWN, Dataset, zone_labels
 from .passes import Passes, rows_of
 
-T = TypeVar("T")
 REQUIRED = (
     "match",
     "period",
@@ -43,7 +41,7 @@ def read_table_passes(path: Path) -> Passes:
     return _read(path, _passes)
 
 
-def _read(path: Path, parse: Callable[[pa.Table], T]) -> T:
+def _read[T](path: Path, parse: Callable[[pa.Table], T]) -> T:
     try:
         return parse(pyarrow.parquet.ParquetFile(path).read())
     except (PitchpulseError, pa.ArrowException) as error:

@@ -59,9 +59,9 @@ def anticipating_keeper(game: Game, network: Network) -> Keeper:
     """Stands where the best chance that `network` sees is least, searched once on a lattice of balls."""
     post_y, half_width_m = game.goal_width_m / 2, game.pitch_width_m / 2
     low, high = np.array([0, -half_width_m]), np.array([game.goal_x - game.line_depth_m, half_width_m])
-    lattice = np.stack(np.meshgrid(*map(np.linspace, low, high, _LATTICE), indexing="ij"), axis=-1).reshape(
-        -1, 2
-    )
+    lattice = np.stack(
+        np.meshgrid(*map(np.linspace, low, high, _LATTICE, strict=True), indexing="ij"), axis=-1
+    ).reshape(-1, 2)
     spots = keeper_spots(lattice, np.tile(STANCES, (len(lattice), 1, 1)), game.goal_x, post_y)
     targets = goal_grid(56, game.goal_width_m, game.goal_height_m).targets()
     outputs = learned_outputs(

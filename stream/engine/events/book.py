@@ -1,6 +1,6 @@
 """What the events stage remembers of a match, and how it writes an event."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -9,7 +9,6 @@ from ....schema.frames import Side
 from ....schema.outputs import Valuation
 from ..results import Outputs
 
-E = TypeVar("E", bound=Event)
 _MOST_REMEMBERED = 256
 
 
@@ -92,13 +91,13 @@ class Teller(NamedTuple):
     out: Outputs
     position: int
 
-    def tell(self, event: E) -> E:
+    def tell[E: Event](self, event: E) -> E:
         event.seq = self.book.seq = max(self.book.seq + 1, self.step.seq)
         self.out.add(event, self.position)
         return event
 
 
-def event_at(kind: type[E], at: Valuation | Event, team: Side | None, player: str | None) -> E:
+def event_at[E: Event](kind: type[E], at: Valuation | Event, team: Side | None, player: str | None) -> E:
     return kind(
         at.match,
         at.run,

@@ -5,10 +5,10 @@ from math import hypot
 from msgspec import structs
 
 from ....schema.codec import event_time, format_time
-from ....schema.events import Attempt, Goal, NewScore, RedCard, Restart
+from ....schema.events import Attempt, Event, Goal, NewScore, RedCard, Restart
 from ....schema.frames import SIDES, Marker, Side
 from ....schema.pitch import GOAL_LINE_X
-from .book import Book, E, Teller, Told, event_at
+from .book import Book, Teller, Told, event_at
 
 SAME_SHOT_S, SAME_GOAL_S = 3.0, 45.0
 """How far apart an official's time and ours may be."""
@@ -138,7 +138,7 @@ def hear(teller: Teller, marker: Marker) -> None:
         _hear_goal(teller, goal, SAME_GOAL_S * (1 if timed else _UNTIMED_LAG))
 
 
-def _official(kind: type[E], teller: Teller, marker: Marker, player: str | None) -> E:
+def _official[E: Event](kind: type[E], teller: Teller, marker: Marker, player: str | None) -> E:
     """With the times of the last frame, moved to those of the event."""
     last, step = teller.book.last, teller.step
     assert last is not None

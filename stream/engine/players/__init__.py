@@ -1,0 +1,1 @@
+"""The players stage: pass options, contributions, best spots, pitch control and reasons."""
