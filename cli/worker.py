@@ -24,6 +24,12 @@ def worker(
     shot_cells: Annotated[
         int, _option("shot-cells", "Cells in the goal mouth of a shot.")
     ] = WorkerOptions.shot_cells,
+    players_hz: Annotated[
+        float, _option("players-hz", "Readings of the players each second. 0 turns them off.")
+    ] = WorkerOptions.players_hz,
+    pass_model: Annotated[
+        str, _option("pass-model", "default, or an .onnx file of `passes train`.")
+    ] = WorkerOptions.pass_model,
     metrics_host: Annotated[
         str, _option("metrics-host", "Where /metrics, /healthz and /readyz listen.")
     ] = WorkerOptions.metrics_host,
@@ -65,6 +71,8 @@ def worker(
     options = WorkerOptions(
         model=model,
         shot_cells=shot_cells,
+        players_hz=players_hz,
+        pass_model=pass_model,
         metrics_host=metrics_host,
         metrics_port=metrics_port,
         skip_backlog=skip_backlog,

@@ -1,7 +1,9 @@
 """The engine's messages as flat Arrow columns, written as CSV or Parquet. See docs/exports.md."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, repeat
+from operator import eq
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,12 +14,13 @@ from ..formulas import as_text
 from ..schema.events import Event
 from ..schema.outcomes import FIRST_OUTCOMES, LATER_OUTCOMES, OUTCOME_NAMES
 from ..schema.outputs import PhaseEvent, Valuation, Values
+from ..schema.readings import Reading
 from ..schema.shot import Shot
 
 FORMAT_VERSION = "1"
 ROW_GROUP_ROWS = 32_768
 TEXT, WHOLE, REAL = pa.string(), pa.int64(), pa.float64()
-FROM_USERS = ("match", "run", "carrier", "model", "player", "receiver")
+FROM_USERS = ("match", "run", "carrier", "model", "player", "receiver", "target", "best_target", "name")
 
 Columns = dict[str, Sequence[Any]]
 
@@ -68,12 +71,35 @@ EVENTS = pa.schema(
         *(("score_home", WHOLE), ("score_away", WHOLE)),
         *(field for field in VALUATIONS if field.name.startswith("shot_")),
         *(column for outcome in OUTCOME_NAMES for column in _outcomes([outcome], "delta_", "lost_")),
+        *(("target", TEXT), ("best_target", TEXT)),
+        *_reals("value", "best_chance", "best_value", "choice"),
+    ]
+)
+PLAYERS = pa.schema(
+    [
+        *(
+            ("match", TEXT),
+            ("run", TEXT),
+            ("seq", WHOLE),
+            ("frame_id", WHOLE),
+            ("period", TEXT),
+            ("clock", REAL),
+        ),
+        *(("period_s", REAL), ("phase", WHOLE), ("player", TEXT), ("name", TEXT), ("team", TEXT)),
+        *_reals("x", "y", "pass_likely", "pass_chance", "pass_value"),
+        ("pass_way", TEXT),
+        *_reals("contribution", "best_x", "best_y", "best_gain"),
+        *(("attacking", pa.bool_()), ("on_ball", pa.bool_())),
     ]
 )
 _EVENT_FIELDS = {"event", *(name for kind in get_args(Event) for name in kind.__struct_fields__)}
 
 _NO_PAIR = (None, None)
 _NO_VALUES = Values()
+
+
+def schema_of(kinds: Mapping[str, type]) -> pa.Schema:
+    return pa.schema({name: {str: TEXT, int: WHOLE, float: REAL}[kind] for name, kind in kinds.items()})
 
 
 def valuation_columns(valuations: Sequence[Valuation]) -> Columns:
@@ -98,6 +124,25 @@ def event_columns(events: Sequence[Event]) -> Columns:
     for field in ("delta", "lost"):
         _spread(columns, field, f"{field}_")
     return columns
+
+
+def player_columns(readings: Sequence[Reading]) -> Columns:
+    """A row for each player of each reading."""
+    players = _transposed([player for reading in readings for player in reading.players])
+    sizes, shared = [len(reading.players) for reading in readings], _transposed(readings)
+
+    def for_each_player(name: str) -> list[Any]:
+        return list(chain.from_iterable(map(repeat, shared[name], sizes, strict=True)))
+
+    attacking = list(map(eq, players["team"], for_each_player("team"), strict=True))
+    on_ball = [
+        attacks and player is not None and player == carrier
+        for attacks, player, carrier in zip(
+            attacking, players["player"], for_each_player("carrier"), strict=True
+        )
+    ]
+    own = players | {"attacking": attacking, "on_ball": on_ball}
+    return own | {name: for_each_player(name) for name in PLAYERS.names if name not in own}
 
 
 def _split(columns: Columns, field: str, parts: Sequence[str]) -> None:

@@ -22,15 +22,41 @@ SMALLEST_BATCH = 512
 """Arrow has a fixed cost for each column of a batch, so smaller writes are gathered first."""
 
 
+Write = Callable[[Sequence[Any]], None]
+
+
 class WriteTimed(Protocol):
     def __call__(self, events: Sequence[Any], valuations: Sequence[Valuation] = (), /) -> None:
         """Pass the same batch's valuations too: they show how long each break was."""
 
 
-def valuation_writer(path: Path) -> AbstractContextManager[Callable[[Sequence[Valuation]], None]]:
+def valuation_writer(path: Path) -> AbstractContextManager[Write]:
     """Write batches of valuations in the format of the path's suffix, which is checked at once."""
-    suffix = _suffix(path, VALUATION_SUFFIXES)
-    return _jsonl(path) if suffix == ".jsonl" else _valuation_table(path, suffix)
+    if _suffix(path, VALUATION_SUFFIXES) == ".jsonl":
+        return _jsonl(path)
+    from . import columns
+
+    return _table(path, columns.VALUATIONS, columns.valuation_columns)
+
+
+def reading_writer(path: Path) -> AbstractContextManager[Write]:
+    """The same for readings of the players. A table has a row for each player, and no grid or reasons."""
+    if _suffix(path, VALUATION_SUFFIXES) == ".jsonl":
+        return _jsonl(path)
+    from . import columns
+
+    return _table(path, columns.PLAYERS, columns.player_columns, rows_each=4)
+
+
+def row_writer(path: Path, kinds: Mapping[str, type]) -> AbstractContextManager[Write]:
+    """The same for dicts, whose values are None or of these `kinds`: str, int or float."""
+    if _suffix(path, VALUATION_SUFFIXES) == ".jsonl":
+        return _jsonl(path)
+    from . import columns
+
+    return _table(
+        path, columns.schema_of(kinds), lambda rows: {name: [row[name] for row in rows] for name in kinds}
+    )
 
 
 def phase_writer(
@@ -43,7 +69,7 @@ def phase_writer(
             raise PitchpulseError(f"{path} has no video times: use .xml, .csv or .parquet with video offsets")
         return _jsonl(path)
     video = VideoClock(video_offsets or {})
-    return _sportscode(path, video) if suffix == ".xml" else _phase_table(path, suffix, video)
+    return _sportscode(path, video) if suffix == ".xml" else _phase_table(path, video)
 
 
 def event_writer(
@@ -51,7 +77,7 @@ def event_writer(
 ) -> AbstractContextManager[WriteTimed]:
     """The same for the events of play. JSON lines have no video times."""
     suffix = _suffix(path, VALUATION_SUFFIXES)
-    return _jsonl(path) if suffix == ".jsonl" else _event_table(path, suffix, VideoClock(video_offsets or {}))
+    return _jsonl(path) if suffix == ".jsonl" else _event_table(path, VideoClock(video_offsets or {}))
 
 
 def _suffix(path: Path, known: tuple[str, ...]) -> str:
@@ -75,34 +101,28 @@ def _jsonl(path: Path) -> Iterator[Callable[..., None]]:
 
 
 @contextmanager
-def _gathered(write: Callable[[Sequence[Any]], None]) -> Iterator[Callable[[Sequence[Any]], None]]:
-    waiting: list[Any] = []
-
-    def gather(messages: Sequence[Any]) -> None:
-        waiting.extend(messages)
-        if len(waiting) >= SMALLEST_BATCH:
-            write(waiting)
-            waiting.clear()
-
-    yield gather
-    if waiting:
-        write(waiting)
-
-
-@contextmanager
-def _valuation_table(path: Path, suffix: str) -> Iterator[Callable[[Sequence[Valuation]], None]]:
+def _table(
+    path: Path, schema: Any, flat: Callable[[Sequence[Any]], Any], rows_each: int = 1
+) -> Iterator[Write]:
+    """CSV or Parquet. `flat` turns messages into the schema's columns, about `rows_each` rows for each."""
     from . import columns
 
-    table = columns.csv_table if suffix == ".csv" else columns.parquet_table
-    with (
-        whole_file(path) as scratch,
-        table(scratch, columns.VALUATIONS) as write,
-        _gathered(lambda valuations: write(columns.valuation_columns(valuations))) as gather,
-    ):
+    table = columns.csv_table if path.suffix.lower() == ".csv" else columns.parquet_table
+    waiting: list[Any] = []
+    with whole_file(path) as scratch, table(scratch, schema) as write:
+
+        def gather(messages: Sequence[Any]) -> None:
+            waiting.extend(messages)
+            if len(waiting) * rows_each >= SMALLEST_BATCH:
+                write(flat(waiting))
+                waiting.clear()
+
         yield gather
+        if waiting:
+            write(flat(waiting))
 
 
-def _phase_table(path: Path, suffix: str, video: VideoClock) -> AbstractContextManager[WriteTimed]:
+def _phase_table(path: Path, video: VideoClock) -> AbstractContextManager[WriteTimed]:
     from . import columns
 
     def flat(events: Sequence[PhaseEvent]) -> columns.Columns:
@@ -113,30 +133,23 @@ def _phase_table(path: Path, suffix: str, video: VideoClock) -> AbstractContextM
         ]
         return columns.phase_columns(events) | {"video_start_s": starts, "video_s": moments}
 
-    return _timed_table(path, suffix, video, columns.PHASES, flat)
+    return _timed_table(path, video, columns.PHASES, flat)
 
 
-def _event_table(path: Path, suffix: str, video: VideoClock) -> AbstractContextManager[WriteTimed]:
+def _event_table(path: Path, video: VideoClock) -> AbstractContextManager[WriteTimed]:
     from . import columns
 
     def flat(events: Sequence[Event]) -> columns.Columns:
         return columns.event_columns(events) | {"video_s": [video.seconds(event) for event in events]}
 
-    return _timed_table(path, suffix, video, columns.EVENTS, flat)
+    return _timed_table(path, video, columns.EVENTS, flat)
 
 
 @contextmanager
 def _timed_table(
-    path: Path, suffix: str, video: VideoClock, schema: Any, flat: Callable[[Sequence[Any]], Any]
+    path: Path, video: VideoClock, schema: Any, flat: Callable[[Sequence[Any]], Any]
 ) -> Iterator[WriteTimed]:
-    from . import columns
-
-    table = columns.csv_table if suffix == ".csv" else columns.parquet_table
-    with (
-        whole_file(path) as scratch,
-        table(scratch, schema) as write_columns,
-        _gathered(lambda events: write_columns(flat(events))) as gather,
-    ):
+    with _table(path, schema, flat) as gather:
 
         def write(events: Sequence[Any], valuations: Sequence[Valuation] = ()) -> None:
             video.see(valuations)

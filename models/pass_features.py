@@ -1,6 +1,7 @@
 """The input `passes/1`: what a pass from the player on the ball to each team-mate would be like."""
 
 from math import hypot, log, sqrt
+from typing import get_args
 
 import numpy as np
 from numba import njit
@@ -9,11 +10,13 @@ from numpy.typing import NDArray
 from ..compiled import Record, kernel
 from ..encoders.features import UNITLESS, Layout, features_of, record_of
 from ..schema.pitch import GOAL_LINE_X, GRAVITY
+from ..schema.play import CORNER, GOAL_KICK, THROW_IN
+from ..schema.readings import PassWay
 from ..tracking.states import ATTACK, BALL, DEFENCE, MAX_PLAYERS, NOBODY, States
 from .race import CLAIM, OPTIONS, UNSEEN, Race, leave_to, line_up, new_runners, run
 
 ENCODER = "passes/1"
-WAYS = ("to_feet", "into_space", "over_the_top")
+WAYS: tuple[PassWay, ...] = get_args(PassWay)
 _LAYOUT: Layout = {
     "length": "m",
     "log_length": "log m",
@@ -55,6 +58,8 @@ _WORTH_PER_M = 0.012
 @njit(inline="always")
 def offside_line(state: Record) -> float:
     """The x beyond which an attacker is offside. A keeper who is out of view is taken to be in goal."""
+    if state.placed and state.restart in (THROW_IN, GOAL_KICK, CORNER):
+        return 2 * GOAL_LINE_X
     last, second = GOAL_LINE_X if state.keeper == NOBODY else -1e9, -1e9
     for row in range(state.counts[DEFENCE]):
         x = state.players[DEFENCE, row].x

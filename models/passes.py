@@ -91,5 +91,7 @@ def _gather(
         out.chance, out.value, out.way = outputs[index, 1] * option.onside, worth[index, 0], option.way
         totals[option.of] += out.likely
     for index in range(len(options)):
-        rated[options[index].of, options[index].row].likely /= totals[options[index].of]
+        option: Record = options[index]
+        out: Record = rated[option.of, option.row]
+        out.likely /= totals[option.of]
     return rated

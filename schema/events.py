@@ -51,6 +51,13 @@ class Pass(_Event, tag="pass"):
     duration_s: float | None = None
     chance: float | None = None
     delta: Values | None = None
+    target: str | None = None
+    value: float | None = None
+    best_target: str | None = None
+    best_chance: float | None = None
+    best_value: float | None = None
+    choice: float | None = None
+    """`chance` times `value`, as a share of the same for the best option."""
 
 
 class Attempt(_Event, tag="shot"):

@@ -29,6 +29,10 @@ class LineUp(Struct):
             if player.name and player.id is not None:
                 _remember(self.names, str(player.id), player.name[:MAX_NAME_LENGTH])
 
+    def learn_names(self, names: dict[str, str]) -> None:
+        for player_id, name in names.items():
+            _remember(self.names, player_id, name[:MAX_NAME_LENGTH])
+
     def fill_in(self, team: Team) -> None:
         """Give a frame's team all that is known of it and of its players."""
         team.name, team.colour = self.name, self.colour

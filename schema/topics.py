@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from .events import Event
 from .outputs import PhaseEvent, Valuation
+from .readings import Reading
 
 
 class OutputTopic(NamedTuple):
@@ -18,8 +19,9 @@ class OutputTopic(NamedTuple):
 VALUATIONS = OutputTopic("valuations", Valuation)
 PHASES = OutputTopic("phases", PhaseEvent)
 EVENTS = OutputTopic("events", Event)
+PLAYERS = OutputTopic("players", Reading)
 
-OUTPUT_TOPICS = [VALUATIONS, PHASES, EVENTS]
+OUTPUT_TOPICS = [VALUATIONS, PHASES, EVENTS, PLAYERS]
 
 REJECTS = "rejects"
 """The worker's own topic. Its messages have no `seq`, and may be repeated."""

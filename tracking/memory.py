@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 
 class Memory:
@@ -28,3 +28,8 @@ class Memory:
     def close(self, slots: list[int]) -> None:
         for slot in slots:
             self.notes.pop(slot, None)
+
+
+def zeros(count: int, record: np.dtype[np.void]) -> NDArray[np.void]:
+    """np.zeros walks through every field first, which a batch of one frame feels."""
+    return np.frombuffer(bytearray(count * record.itemsize), record)

@@ -75,6 +75,8 @@ class Batch(msgspec.Struct):
     closed: list[int]
     unknown_teams: int = 0
     """Frames whose possession flag names neither team."""
+    names: list[tuple[int, int, dict[str, str]]] = []
+    """A row, a side, and the names that it gives that side's players, by id."""
 
     def player_id(self, at: int, end: int) -> str | None:
         """The feed's id of a player in one of this batch's states."""
@@ -146,6 +148,10 @@ class OpenMatches:
                     else _SIDE_WORDS.get(named.lower())
                 )
                 batch.unknown_teams += holder is None
+            if b'"name"' in raw:
+                for side, team in enumerate((home, away)):
+                    names = {str(one.id): one.name for one in team.players if one.name and one.id is not None}
+                    batch.names += [(len(rows), side, names)] * bool(names)
             rows.append(
                 FrameRow(position, of, message.frame_id, message.period, message.timestamp, message.clock)
             )

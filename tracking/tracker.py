@@ -10,7 +10,7 @@ from ..schema.pitch import STANDARD_PITCH_M
 from ..schema.play import BALL_STATES, PHASE_STARTS, RESTARTS
 from .kernels import records as R
 from .kernels.advance import advance
-from .memory import Memory
+from .memory import Memory, zeros
 from .open_matches import Batch
 from .states import MAX_PLAYERS, NOBODY, STATE, States
 
@@ -41,16 +41,11 @@ class Tracker:
         if batch.opened:
             self.memory.open(batch.opened)
         rows = len(batch.rows)
-        steps, states = _zeros(rows, R.STEP), _zeros(rows, STATE)
+        steps, states = zeros(rows, R.STEP), zeros(rows, STATE)
         valued = advance(
             np.frombuffer(batch.packed, np.uint8), self.memory.records, self._zones, steps, states
         )
         return Tracked(steps, states if valued == rows else states[:valued])
-
-
-def _zeros(count: int, record: np.dtype[np.void]) -> NDArray[np.void]:
-    """np.zeros walks through every field first, which a batch of one frame feels."""
-    return np.frombuffer(bytearray(count * record.itemsize), record)
 
 
 def is_sound(memory: NDArray[np.void]) -> bool:

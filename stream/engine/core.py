@@ -5,12 +5,16 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
+from ...errors import PitchpulseError
+from ...models.passes import PassModel, load_pass_model
 from ...models.value import ValueModel, load_model
 from ...schema.codec import BadMessage, clean_timestamp, encode
 from ...schema.frames import SIDES, Ball, Frame, Match, Player, Team, Teams
 from ...schema.outputs import TIME_UNKNOWN, Valuation
 from ...schema.play import BALL_STATES, RESTARTS
+from ...schema.readings import MOST_READINGS_HZ
 from ...schema.topics import VALUATIONS
 from ...tracking.kernels.records import DROPPED, ENDED_FIELDS, LIVE, MARKER, STATUSES
 from ...tracking.memory import Memory
@@ -49,10 +53,23 @@ class Engine:
     """
 
     def __init__(
-        self, model: str | ValueModel = "default", *, shot_cells: int = 56, max_matches: int = MAX_MATCHES
+        self,
+        model: str | ValueModel = "default",
+        *,
+        shot_cells: int = 56,
+        players_hz: float = 0,
+        pass_model: str | PassModel = "default",
+        max_matches: int = MAX_MATCHES,
     ) -> None:
+        if not (players_hz == 0 or 0.1 <= players_hz <= MOST_READINGS_HZ):
+            raise PitchpulseError(f"readings of players must be 0, or 0.1 to {MOST_READINGS_HZ:g} a second")
+        self.pass_model = load_pass_model(pass_model) if isinstance(pass_model, str) else pass_model
         self.model = load_model(model) if isinstance(model, str) else model
-        self._setup, self._max_matches = Setup(self.model, shot_cells), max_matches
+        self._setup, self._max_matches = (
+            Setup(self.model, shot_cells, self.pass_model, players_hz),
+            max_matches,
+        )
+        self._waiting: list[TrackedBatch] = []
         self.open_matches, self._tracker, self._stages = self._empty()
         self.stage_seconds = dict.fromkeys(timed_stages(), 0.0)
         """Where its time has gone so far. It affects no output."""
@@ -61,18 +78,28 @@ class Engine:
         stages = [stage(self._setup) for stage in STAGES]
         return OpenMatches(self._max_matches), Tracker(self.model.zones), stages
 
-    def process(self, messages: Sequence[bytes], keys: Sequence[bytes | None] | None = None) -> Results:
+    def process(
+        self, messages: Sequence[bytes], keys: Sequence[bytes | None] | None = None, *, in_haste: bool = False
+    ) -> Results:
         """Value JSON frames and apply markers. A bad message becomes a reject, and harms no other.
 
-        With `keys`, a message whose key is not its match id is rejected.
+        With `keys`, a message whose key is not its match id is rejected. `in_haste` leaves out the stages
+        that can wait. Then call `catch_up` before anything else.
         """
         out = Results.empty()
         for at in range(0, len(messages), _SLICE):
             began_s, part = perf_counter(), slice(at, at + _SLICE)
             batch = self.open_matches.read(messages[part], None if keys is None else keys[part], at)
             self.stage_seconds["decode"] += perf_counter() - began_s
-            self._process(batch, out)
+            self._process(batch, out, in_haste)
         out.rejects.sort()
+        return out
+
+    def catch_up(self) -> Results:
+        """The rest of what was processed `in_haste`."""
+        out, waiting, self._waiting = Results.empty(), self._waiting, []
+        for tracked in waiting:
+            self._run_stages(tracked, out, (True,))
         return out
 
     def process_batch(self, batch: Batch) -> Results:
@@ -101,15 +128,22 @@ class Engine:
         """End every match, as the end of a file does. The results hold the ends of the open phases."""
         return self.process_batch(self.open_matches.end_all())
 
-    def _process(self, batch: Batch, out: Results) -> None:
+    def _process(self, batch: Batch, out: Results, in_haste: bool = False) -> None:
         seconds, began_s = self.stage_seconds, perf_counter()
         moved = self._tracker.advance(batch)
         moved_s = perf_counter()
         seconds["track"] += moved_s - began_s
         tracked = self._begin_valuations(batch, moved, out)
-        began_s = perf_counter()
-        seconds["emit"] += began_s - moved_s
+        seconds["emit"] += perf_counter() - moved_s
+        self._run_stages(tracked, out, (False,) if in_haste else (False, True))
+        if in_haste:
+            self._waiting.append(tracked)
+
+    def _run_stages(self, tracked: TrackedBatch, out: Results, can_wait: tuple[bool, ...]) -> None:
+        batch, seconds, began_s = tracked.batch, self.stage_seconds, perf_counter()
         for stage in self._stages:
+            if stage.can_wait not in can_wait:
+                continue
             if batch.opened:
                 stage.memory.open(batch.opened)
             stage.run(tracked, out)
@@ -216,9 +250,14 @@ class Engine:
         away = Team("a", [Player(i, 50 - 2.0 * i, 1.0 * i) for i in range(11)])
         ball = Ball(35.0, 10.0, 0.0, True, "h")
         home.players[10].y = 10.0  # On the ball, in range.
-        frame = Frame(0, "2026-01-01T00:00:00.000Z", "first_half", Match("m"), Teams(home, away), ball)
-        scratch = Engine(self.model, shot_cells=self._setup.shot_cells)
-        scratch.process([encode(frame)])
+        frames = [Frame(0, "2026-01-01T00:00:00.000Z", "first_half", Match("m"), Teams(home, away), ball)]
+        passed = replace(ball, x=33.0)
+        frames.append(replace(frames[0], timestamp="2026-01-01T00:00:00.080Z", ball=passed))
+        setup = self._setup
+        scratch = Engine(
+            self.model, shot_cells=setup.shot_cells, players_hz=setup.players_hz, pass_model=self.pass_model
+        )
+        scratch.process([encode(frame) for frame in frames])
         scratch.finish()
 
 

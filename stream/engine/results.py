@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from ...schema.events import Event
 from ...schema.outputs import PhaseEvent, Valuation
-from ...schema.topics import EVENTS, OUTPUT_TOPICS, PHASES, VALUATIONS
+from ...schema.readings import Reading
+from ...schema.topics import EVENTS, OUTPUT_TOPICS, PHASES, PLAYERS, VALUATIONS
 
 
 class Reject(NamedTuple):
@@ -53,3 +54,7 @@ class Results(Struct):
     @property
     def events(self) -> list[Event]:
         return self.topics[EVENTS.name].messages
+
+    @property
+    def readings(self) -> list[Reading]:
+        return self.topics[PLAYERS.name].messages

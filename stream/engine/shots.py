@@ -12,7 +12,7 @@ from ...schema.pitch import GOAL_LINE_X
 from ...schema.play import CONTROLLED, FREE_KICK, PENALTY, SHOT
 from ...schema.shot import Shot
 from ...tracking.kernels.records import STRUCK
-from ...tracking.memory import Memory
+from ...tracking.memory import Memory, zeros
 from ...tracking.states import DEFENCE, MAX_PLAYERS, NOBODY, States
 from .results import Results
 from .stage import Setup, Stage, TrackedBatch
@@ -40,10 +40,7 @@ class ShotsStage(Stage):
         self.memory = Memory(np.dtype(showing, align=True), note=Shot)
 
     def run(self, tracked: TrackedBatch, out: Results) -> None:
-        plan, records = (
-            np.frombuffer(bytearray(len(tracked.states) * _PLAN.itemsize), _PLAN),
-            self.memory.records,
-        )
+        plan, records = zeros(len(tracked.states), _PLAN), self.memory.records
         if not _plan(tracked.steps, tracked.states, records, plan):
             return
         states, headers = _to_assess(tracked.steps, tracked.states, plan)

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from ...models.passes import PassModel
 from ...models.value import ValueModel
 from ...schema.outputs import Valuation
 from ...schema.shot import Shot
@@ -21,6 +22,8 @@ class Setup(NamedTuple):
 
     model: ValueModel
     shot_cells: int
+    pass_model: PassModel
+    players_hz: float
 
 
 class TrackedBatch(Struct):
@@ -56,6 +59,8 @@ class Stage(ABC):
 
     name: ClassVar[str]
     """Snapshots and metrics know it by this."""
+    can_wait: ClassVar[bool] = False
+    """Whether a worker may send the other outputs first. Such stages come last, and change no valuation."""
     memory: Memory
 
     @abstractmethod

@@ -1,7 +1,8 @@
 """The Faust worker: frames in, valuations out.
 
 One batch is in hand at a time, from its fetch until Kafka has confirmed its outputs. Between batches
-every engine's state therefore matches what has been published, and that is when checkpoints are taken.
+every engine's state therefore matches what has been sent, and that is when checkpoints are taken. Readings of
+the players are made after that confirmation, and the next batch does not wait for theirs. A checkpoint does.
 """
 
 import asyncio
@@ -22,7 +23,7 @@ from ..kafka.reaching import BrokerUnreachable
 from ..kafka.rights import REFUSALS
 from ..kafka.settings import KafkaSettings
 from ..kafka.topics import ensure_topics, output_topics
-from .faust_driver import BatchApp, outputs_of
+from .faust_driver import BatchApp, Output, outputs_of
 from .metrics import WorkerMetrics
 from .options import WorkerOptions
 from .partition import Partition
@@ -69,7 +70,8 @@ class Worker:
     ) -> None:
         self.settings, self.options, self.held, self.metrics = settings, options, held, metrics
         self._new_engine = new_engine
-        self._setup = f"release {version('pitchpulse')}, {options.shot_cells} shot cells"
+        self._setup = f"release {version('pitchpulse')}, {options.shot_cells} shot cells, "
+        self._setup += f"{options.players_hz:g} readings a second, pass model {new_engine().pass_model.name}"
         session_ms = round(options.session_timeout_s * 1000)
         self.consumer = AIOKafkaConsumer(
             # Joining the group is one request, which may have to wait out a dead member's session.
@@ -102,6 +104,7 @@ class Worker:
         self._idle.set()
         self._saving = asyncio.Lock()
         self._taking_over: asyncio.Task[None] | None = None
+        self._sending_readings: asyncio.Task[None] | None = None
         self._draining = False
         self._batch_limit = 256
 
@@ -170,23 +173,41 @@ class Worker:
         metrics = self.metrics
         outputs, results, arrivals_ms, size = [], [], [], 0
         batch_began_s = time.perf_counter()
-        for partition, records in batch.records:
-            if self.held.get(partition.number) is not partition:
-                continue  # It was given up while the batch waited for its turn.
+        # A partition may have been given up while the batch waited for its turn.
+        still_held = [(one, records) for one, records in batch.records if self.held.get(one.number) is one]
+        for partition, records in still_held:
             began_s = time.perf_counter()
-            valued = partition.value(records, batch.fetched_ms)
+            valued = partition.value(records, batch.fetched_ms, in_haste=True)
             metrics.take_stage_seconds(partition.engine, time.perf_counter() - began_s)
             outputs += outputs_of(valued.records, partition.number, self.settings)
             results.append(valued.results)
             arrivals_ms += [arrived_ms for _, _, arrived_ms in valued.records[VALUATIONS.name]]
             size += len(records)
         began_s = time.perf_counter()
-        if size >= _MIN_BATCH_MESSAGES:  # A slow model or machine gets smaller batches.
-            affordable = int(size * _MAX_BATCH_S / (began_s - batch_began_s))
-            self._batch_limit = min(max(affordable, _MIN_BATCH_MESSAGES), _MAX_BATCH_MESSAGES)
+        worked_s = began_s - batch_began_s
         await self.app.deliver(outputs)
         metrics.stage_seconds["confirm"] += time.perf_counter() - began_s
         metrics.confirmed(size, results, arrivals_ms)
+
+        readings = []
+        for partition, _ in still_held:
+            began_s = time.perf_counter()
+            readings += outputs_of(partition.catch_up(), partition.number, self.settings)
+            metrics.take_stage_seconds(partition.engine, took_s := time.perf_counter() - began_s)
+            worked_s += took_s
+        if size >= _MIN_BATCH_MESSAGES:  # A slow model or machine gets smaller batches.
+            affordable = int(size * _MAX_BATCH_S / worked_s)
+            self._batch_limit = min(max(affordable, _MIN_BATCH_MESSAGES), _MAX_BATCH_MESSAGES)
+        if readings:
+            await _finished(self._sending_readings)
+            self._sending_readings = asyncio.create_task(self._send_readings(readings))
+
+    async def _send_readings(self, outputs: list[Output]) -> None:
+        try:
+            await self.app.deliver(outputs)
+        except Exception as error:
+            return self.fail(error)
+        self.metrics.readings_confirmed([arrived_ms for one in outputs for _, _, arrived_ms in one.records])
 
     # Checkpoints
 
@@ -203,6 +224,9 @@ class Worker:
                     taken.append((partition, partition.checkpoint(self._setup)))
                     self.metrics.stage_seconds["checkpoint"] += time.perf_counter() - turn_began_s
             async with asyncio.timeout(self.options.session_timeout_s):
+                await _finished(self._sending_readings)
+                if self.failure.done():
+                    return False
                 # Lag monitors read the commit. It comes first because Kafka refuses it from a worker
                 # that has been replaced, which then cannot overwrite its successor's checkpoint.
                 try:
@@ -298,6 +322,12 @@ class Worker:
             self.consumer.seek(self.where(partition.number), partition.offset)
             self.consumer.resume(self.where(partition.number))
         return True
+
+
+async def _finished(task: asyncio.Task[None] | None) -> None:
+    """Unlike awaiting the task, this leaves it running if the waiter is cancelled."""
+    if task and not task.done():
+        await asyncio.wait([task])
 
 
 def _may_pass(error: Exception) -> bool:

@@ -111,6 +111,11 @@ class WorkerMetrics(Collector):
             "From a frame's arrival in Kafka to Kafka's confirmation of its valuation.",
             (edge / 1000 for edge in _LATENCY_EDGES_MS),
         )
+        self._reading_latency = _BulkHistogram(
+            "reading_latency_seconds",
+            "From a frame's arrival in Kafka to Kafka's confirmation of its reading of the players.",
+            (edge / 1000 for edge in _LATENCY_EDGES_MS),
+        )
         self._batch_size = _BulkHistogram("batch_size", "Messages in a batch.", (2**n for n in range(13)))
         self._threat = _BulkHistogram("threat", "The threat of live frames, to show drift.", _THREAT_EDGES)
 
@@ -124,9 +129,7 @@ class WorkerMetrics(Collector):
 
     def confirmed(self, size: int, results: Sequence[Results], arrivals_ms: Iterable[int]) -> None:
         """Note a batch whose outputs Kafka has just confirmed."""
-        # Kafka rounds its time down to a millisecond, and its clock may be ahead of ours.
-        now_ms = time.time() * 1000 - 0.5
-        self._latency.uncounted += [(now_ms - at) / 1000 if at < now_ms else 0.0 for at in arrivals_ms]
+        self._latency.uncounted += _ages_s(arrivals_ms)
         self._batch_size.uncounted.append(size)
         for result in results:
             self._valuations += result.valuations
@@ -144,6 +147,9 @@ class WorkerMetrics(Collector):
         if len(self._valuations) >= _MAX_UNCOUNTED:
             self.count()
 
+    def readings_confirmed(self, arrivals_ms: Iterable[int | None]) -> None:
+        self._reading_latency.uncounted += _ages_s(filter(None, arrivals_ms))
+
     def count(self) -> None:
         valuations, self._valuations = self._valuations, []
         for status, frames in Tally([valuation.status for valuation in valuations]).items():
@@ -156,7 +162,7 @@ class WorkerMetrics(Collector):
             for valuation in valuations
             if valuation.phase is not None and valuation.threat is not None
         ]
-        for histogram in (self._latency, self._batch_size, self._threat):
+        for histogram in (self._latency, self._reading_latency, self._batch_size, self._threat):
             histogram.count()
 
     def _log(self, kind: str, text: str) -> None:
@@ -165,7 +171,7 @@ class WorkerMetrics(Collector):
             log.warning("%s", text)
 
     def collect(self) -> Iterator[Metric]:
-        for histogram in (self._latency, self._batch_size, self._threat):
+        for histogram in (self._latency, self._reading_latency, self._batch_size, self._threat):
             yield histogram.family()
         stages = CounterMetricFamily(f"{PREFIX}_stage_seconds", "Time spent in each stage.", labels=["stage"])
         for stage, spent_s in self.stage_seconds.items():
@@ -205,3 +211,9 @@ def _match_families(held: Iterable[Partition]) -> Iterator[Metric]:
     for one in islice(reversed(playing), MAX_MATCH_SERIES):
         last_heard.add_metric([one.match], one.at_s)
     yield last_heard
+
+
+def _ages_s(arrivals_ms: Iterable[int]) -> list[float]:
+    # Kafka rounds its time down to a millisecond, and its clock may be ahead of ours.
+    now_ms = time.time() * 1000 - 0.5
+    return [(now_ms - at) / 1000 if at < now_ms else 0.0 for at in arrivals_ms]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ...schema.readings import READINGS_HZ
+
 DEFAULT_METRICS_PORT = 9464
 
 
@@ -9,6 +11,8 @@ DEFAULT_METRICS_PORT = 9464
 class WorkerOptions:
     model: str = "default"
     shot_cells: int = 56
+    players_hz: float = READINGS_HZ
+    pass_model: str = "default"
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = None
     """None: the first free one from `DEFAULT_METRICS_PORT` up. 0: any."""

@@ -43,6 +43,9 @@ class Partition:
         """On the monotonic clock: when the oldest work that no checkpoint holds was done."""
         self.arrived_ms = 0
         self._fingerprint: int | None = None
+        self._keys: list[bytes | None] = []
+        self._arrivals: list[int] = []
+        """Of the last batch."""
 
     @classmethod
     def restored(cls, number: int, engine: Engine, checkpoint: Checkpoint) -> Partition:
@@ -79,9 +82,10 @@ class Partition:
     def skip_to(self, offset: int) -> None:
         self.offset, self._fingerprint = offset, None
 
-    def value(self, records: Sequence[ConsumerRecord], fetched_ms: int) -> Valued:
+    def value(self, records: Sequence[ConsumerRecord], fetched_ms: int, *, in_haste: bool = False) -> Valued:
+        """After a batch that is valued `in_haste`, call `catch_up`."""
         keys = [record.key for record in records]
-        results = self.engine.process([record.value or b"" for record in records], keys)
+        results = self.engine.process([record.value or b"" for record in records], keys, in_haste=in_haste)
         last = records[-1]
         if last.timestamp_type == _LOG_APPEND_TIME:
             arrivals = [record.timestamp for record in records]
@@ -91,13 +95,8 @@ class Partition:
             oldest_ms = max(fetched_ms - _OLDEST_STAMP_MS, self.arrived_ms)
             arrivals = [max(min(record.timestamp, fetched_ms), oldest_ms) for record in records]
 
-        published: dict[str, list[Record]] = {
-            name: [
-                (keys[at], _encode(one), arrivals[at])
-                for one, at in zip(out.messages, out.positions, strict=True)
-            ]
-            for name, out in results.topics.items()
-        }
+        self._keys, self._arrivals = keys, arrivals
+        published = self._records(results)
         published[REJECTS] = [self._rejection(records[at], cause, why) for at, cause, why in results.rejects]
 
         self.offset = last.offset + 1
@@ -106,6 +105,19 @@ class Partition:
         if self.unsaved_since_s is None:
             self.unsaved_since_s = time.monotonic()
         return Valued(results, published)
+
+    def catch_up(self) -> dict[str, list[Record]]:
+        return self._records(self.engine.catch_up())
+
+    def _records(self, results: Results) -> dict[str, list[Record]]:
+        keys, arrivals = self._keys, self._arrivals
+        return {
+            name: [
+                (keys[at], _encode(one), arrivals[at])
+                for one, at in zip(out.messages, out.positions, strict=True)
+            ]
+            for name, out in results.topics.items()
+        }
 
     def _rejection(self, record: ConsumerRecord, cause: str, detail: str) -> Record:
         excerpt = (record.value or b"")[:_EXCERPT_BYTES].decode(errors="replace")

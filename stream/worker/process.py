@@ -14,6 +14,7 @@ import uvloop
 from aiokafka.errors import KafkaError
 
 from ...errors import PitchpulseError
+from ...models.passes import load_pass_model
 from ...models.value import load_model
 from ..engine.core import Engine
 from ..kafka.reaching import BrokerUnreachable
@@ -68,11 +69,17 @@ class _Process:
         checks = {"/healthz": self._why_not_healthy, "/readyz": self._why_not_ready}
         address = serve_health(options.metrics_host, ports, self._metrics.registry, checks)
 
-        model = load_model(options.model)
+        model, pass_model = load_model(options.model), load_pass_model(options.pass_model)
         self._metrics.model.labels(model.name).set(1)
 
         def new_engine() -> Engine:
-            return Engine(model, shot_cells=options.shot_cells, max_matches=options.max_matches)
+            return Engine(
+                model,
+                shot_cells=options.shot_cells,
+                players_hz=options.players_hz,
+                pass_model=pass_model,
+                max_matches=options.max_matches,
+            )
 
         new_engine().warm_up()
         self._stage = "waiting for Kafka"

@@ -50,9 +50,8 @@ def label_events(
             tell(f"match {match}: {_check(match, noun, play, teams, times)}")
             labels[outcome] = _comes_within(play, teams, times, OUTCOME_BY_NAME[outcome].horizon_s)
     if "threat" in labels and goals:  # Some providers list a goal in place of its shot.
-        labels["threat"] |= _comes_within(
-            play, *np.array(sorted(goals)).T, OUTCOME_BY_NAME["threat"].horizon_s
-        )
+        teams, times = np.array(sorted(goals)).T
+        labels["threat"] |= _comes_within(play, teams, times, OUTCOME_BY_NAME["threat"].horizon_s)
     return labels
 
 

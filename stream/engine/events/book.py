@@ -36,6 +36,18 @@ class Step(NamedTuple):
     frames_ahead: float
 
 
+class Option(Struct, gc=False, array_like=True):
+    """A team-mate who could have been passed to."""
+
+    identity: int
+    player: str | None
+    heading: float
+    """In the frame's own coordinates."""
+    likely: float
+    chance: float
+    value: float
+
+
 class Flight(Struct):
     """A ball that has been played, until it is known what became of it."""
 
@@ -47,6 +59,8 @@ class Flight(Struct):
     is_shot: bool = False
     cut_out_s: float | None = None
     """When an opponent got to it."""
+    options: list[Option] = []
+    receiver: int | None = None
 
 
 class Told(Struct, array_like=True):

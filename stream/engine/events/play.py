@@ -11,6 +11,7 @@ from ....schema.play import AFTER_TURNOVER, RESTARTS
 from ....tracking.kernels import records as R
 from ..stage import TrackedBatch
 from .book import Flight, Teller, event_at
+from .choices import judge
 from .officials import tell_shot
 
 _SHORTEST_PASS_M, _SHORTEST_FAILED_M = 2.5, 4.0
@@ -65,7 +66,7 @@ def _arrive(teller: Teller, now: Valuation, player: str | None) -> None:
         if for_team_mate and (flight.as_shot.speed or 0) < _SURE_SHOT_SPEED:
             flight.is_shot = False
         if for_team_mate:
-            sent.complete, sent.receiver = True, player
+            sent.complete, sent.receiver, flight.receiver = True, player, step.toucher
         elif SIDES[step.toucher_side] != sent.team and not flight.is_shot:
             flight.cut_out_s = now_s
             return
@@ -93,6 +94,7 @@ def end_flight(teller: Teller, now: Valuation | None) -> None:
     length_m = dist(sent.start, sent.end) if sent.start and sent.end else 0.0
     if length_m >= _SHORTEST_PASS_M if sent.complete else in_possession and length_m >= _SHORTEST_FAILED_M:
         book.deed = "pass"
+        judge(sent, flight.options, flight.receiver)
         if flight.before.team == sent.team:
             sent.delta = _change(
                 flight.before, now if now and sent.complete and now.team == sent.team else None

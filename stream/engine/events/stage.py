@@ -10,6 +10,7 @@ from ..results import Results
 from ..stage import Setup, Stage, TrackedBatch
 from . import officials, play
 from .book import Book, Step, Teller
+from .choices import options_by_state
 
 
 class EventsStage(Stage):
@@ -17,12 +18,13 @@ class EventsStage(Stage):
 
     def __init__(self, setup: Setup) -> None:
         self.memory = Memory([], note=Book)
+        self._setup = setup
 
     def run(self, tracked: TrackedBatch, out: Results) -> None:
         books, steps, strikes = self.memory.notes, tracked.steps, tracked.strikes
-        for index, (row, now, notable) in enumerate(
-            zip(tracked.batch.rows, tracked.by_row, steps["notable"].tolist())
-        ):
+        notables = steps["notable"].tolist()
+        options = options_by_state(tracked, self._setup) if any(notables) else {}
+        for index, (row, now, notable) in enumerate(zip(tracked.batch.rows, tracked.by_row, notables)):
             book = books.get(row.of.slot) or books.setdefault(row.of.slot, Book())
             if notable or book.official_shot or (strikes and now and now.ball_state == "shot"):
                 numbers = steps[index].item()
@@ -32,6 +34,8 @@ class EventsStage(Stage):
                     _on_marker(teller, row)
                 elif now:
                     _on_frame(teller, now, tracked)
+                    if now.team and step.state in options and book.flight:
+                        book.flight.options = options[step.state]
             if now and now.period_s is not None:
                 book.last = now
                 if now.ball_state:
