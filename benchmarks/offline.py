@@ -39,14 +39,8 @@ def value(bench: Bench) -> Iterator[Figure]:
     plain_s = _plain_s(part)
     yield Figure(f"the paper's network, plainly, on {part:,} frames", plain_s * 1e6, "µs/frame")
     yield Figure("against the paper's network", plain_s * frames / one.seconds, "x", at_least=40)
-    if python := os.environ.get(PEER_VARIABLE):
-        argv = [
-            python,
-            "-I",
-            Path(__file__).with_name("peer.py"),
-            write_matches(bench.scratch / "part.jsonl", part),
-        ]
-        peer_s, scored = map(float, time_process(bench, argv).output.split()[-2:])
+    if PEER_VARIABLE in os.environ:
+        peer_s, scored = map(float, _peer(bench, "shots", part)[-2:])
         yield Figure(f"silly-kicks (a shot within 1 s), on {part:,} frames", peer_s * 1e6, "µs/frame")
         yield Figure("frames that silly-kicks scored", scored * 100, "%")
         yield Figure("against silly-kicks", peer_s * frames / one.seconds, "x", at_least=100)
@@ -56,6 +50,39 @@ def value(bench: Bench) -> Iterator[Figure]:
     yield Figure("ten matches against one", ten.seconds / one.seconds, "x", at_most=10)
     yield Figure("peak memory, one match", one.peak_mb, "MB")
     yield Figure("peak memory, ten matches", ten.peak_mb, "MB")
+
+
+def _peer(bench: Bench, task: str, frames: int) -> list[str]:
+    match = write_matches(bench.scratch / "part.jsonl", frames)
+    argv = [os.environ[PEER_VARIABLE], "-I", Path(__file__).with_name("peer.py"), task, match]
+    return time_process(bench, argv).output.split()
+
+
+def players(bench: Bench) -> Iterator[Figure]:
+    """A whole reading of 22 players, with its grid, against the peer's pitch control alone."""
+    from ..schema.readings import READINGS_HZ
+    from ..stream.engine.core import Engine
+
+    frames = bench.size(15_000, 500)
+    lines, each_s = list(match_lines(frames)), {}
+    for size, how in ((256, "in batches"), (1, "a frame at a time")):
+        engine, times_s = Engine(players_hz=READINGS_HZ), []
+        engine.warm_up()
+        for at in range(0, frames, size):
+            engine.process(lines[at : at + size], in_haste=True)
+            began_s = time.perf_counter()
+            if made := len(engine.catch_up().readings):
+                times_s.append((time.perf_counter() - began_s) / made)
+        each_s[how] = median(times_s)
+        yield Figure(f"a reading, {how}", each_s[how] * 1e6, "µs")
+    if PEER_VARIABLE in os.environ:
+        peer_s = float(_peer(bench, "control", min(frames, 3000))[-1])
+        yield Figure("silly-kicks' pitch control", peer_s * 1e6, "µs")
+        for how, ours_s in each_s.items():
+            yield Figure(f"against silly-kicks, {how}", peer_s / ours_s, "x", at_least=10)
+    match = write_matches(bench.scratch / "match.jsonl.gz", bench.size(FULL_MATCH_FRAMES, 500))
+    took = time_command(bench, "value", match, "--players", bench.scratch / "players.parquet")
+    yield Figure("value --players on a match, to Parquet", took.seconds, "s")
 
 
 def api(bench: Bench) -> Iterator[Figure]:
@@ -125,4 +152,10 @@ def _each_s(run: Callable[[Any], object], items: list[Any]) -> float:
     return median(times_s)
 
 
-SECTIONS: dict[str, Section] = {"value": value, "api": api, "paper": paper, **commands.SECTIONS}
+SECTIONS: dict[str, Section] = {
+    "value": value,
+    "players": players,
+    "api": api,
+    "paper": paper,
+    **commands.SECTIONS,
+}

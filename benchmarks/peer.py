@@ -1,7 +1,7 @@
-"""Times silly-kicks' compute_xshot_occurrence on a match file. Prints seconds a frame, and the share scored.
+"""Times silly-kicks on a match file: `peer.py shots|control FILE`.
 
 This runs under the peer's own Python, so it imports nothing of ours. Only the call is timed: not the imports,
-the model's loading or the making of its table. The peer predicts a shot within 1 s, not our values.
+the model's loading or the making of its table.
 """
 # pyright: reportMissingImports=false, reportMissingModuleSource=false
 
@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Iterator
 from math import nan
+from statistics import median
 from typing import Any
 
 FPS = 25
@@ -41,17 +42,20 @@ def rows(path: str) -> Iterator[dict[str, Any]]:
                 }
 
 
-def main(path: str) -> None:
+def table_of(path: str) -> Any:
     import pandas as pd
-    from silly_kicks.tracking import compute_xshot_occurrence
 
     table: Any = pd.DataFrame(rows(path)).astype({"player_id": "Int64", "team_id": "Int64", "z": float})
     moves = table.groupby("player_id", dropna=False)[["x", "y"]].diff().fillna(0) * FPS
-    table["vx"], table["vy"], table["speed"] = (
-        moves["x"],
-        moves["y"],
-        (moves["x"] ** 2 + moves["y"] ** 2) ** 0.5,
-    )
+    table["vx"], table["vy"] = moves["x"], moves["y"]
+    table["speed"] = (moves["x"] ** 2 + moves["y"] ** 2) ** 0.5
+    return table
+
+
+def shots(table: Any) -> None:
+    """Prints seconds a frame, and the share scored. The peer predicts a shot within 1 s, not our values."""
+    from silly_kicks.tracking import compute_xshot_occurrence
+
     compute_xshot_occurrence(table[table["frame_id"] < FPS])
     began_s = time.perf_counter()
     scored = compute_xshot_occurrence(table)
@@ -61,5 +65,17 @@ def main(path: str) -> None:
     print(took_s / frames, scored.dropna(subset="xshot_occurrence")["frame_id"].nunique() / frames)
 
 
+def control(table: Any) -> None:
+    """Prints the median seconds of Spearman's pitch control, on every fifth frame."""
+    from silly_kicks.tracking.pitch_control import compute_pitch_control
+
+    times_s = []
+    for _, frame in table[table["frame_id"] % 5 == 0].groupby("frame_id"):
+        began_s = time.perf_counter()
+        compute_pitch_control(frame, 1, method="spearman")
+        times_s.append(time.perf_counter() - began_s)
+    print(median(times_s))
+
+
 if __name__ == "__main__":
-    main(sys.argv[1])
+    {"shots": shots, "control": control}[sys.argv[1]](table_of(sys.argv[2]))

@@ -48,8 +48,10 @@ OPTION = np.dtype(
     [("of", "i8"), ("row", "i8"), ("onside", "f8"), ("way", "i8"), ("claim", CLAIM)], align=True
 )
 """A team-mate, by state and row. `claim` is for the best of the WAYS."""
-RACE = Race(unseen_attack=0.0, unseen_defence=0.0).record()
-"""Part of the input's definition, so it is never fitted."""
+RACE = Race(
+    reach_m=1.2, blur_m=0.4, rate=16.0, defence_share=0.9, unseen_attack=0.0, unseen_defence=0.0
+).record()
+"""Part of the input's definition, so it is never fitted. It is sharp, as these balls go just where aimed."""
 _LEAD_S, _LEAD_M = (0.5, 1.3, 1.3), (0.0, 5.0, 2.0)
 _SHORTEST_LOFT_M, _LEVEL_M, _PLAINLY_OFF_M = 12.0, 0.2, 1.0
 _WORTH_PER_M = 0.012

@@ -72,7 +72,9 @@ class Adapter:
         frames = [one for record in records if isinstance(one := decode(record.value), Frame)]
         for match in self.matches:
             assert [one.frame_id for one in frames if one.match.id == match] == list(range(self.frame_id + 1))
-        for name, outputs in Engine().process([record.value for record in records]).topics.items():
+        for name, outputs in (
+            Engine(players_hz=5).process([record.value for record in records]).topics.items()
+        ):
             check_topic(self.settings, self.settings.topic(name), outputs.messages)
 
 

@@ -86,7 +86,9 @@ class Play:
         return self.flush()
 
     def expected(self, model="default"):
-        return Engine(model).process([value or b"" for _, value in self.sent], [key for key, _ in self.sent])
+        return Engine(model, players_hz=5).process(
+            [value or b"" for _, value in self.sent], [key for key, _ in self.sent]
+        )
 
     def check(self):
         """Wait for every output. None may be missing, differ or be out of order. Counts the repeats."""

@@ -116,5 +116,5 @@ class Move:
 
 def goal_move(**options):
     """h8 finds h9, who scores from 14 m."""
-    move = Move("h8", h8=(30, -18), h9=(39, 3), **options)
+    move = Move("h8", h8=(30, -18), h9=(39, 3), a1=(40, -12), **options)
     return move.kick("h9", 18).wait(0.6).kick((53.5, -2.6), 26).wait(1)

@@ -21,6 +21,9 @@ from ..onnx_writer import write_dense
 FEWEST_PASSES, _FEWEST_OF_EACH = 200, 10
 _STILL_SHARE = 0.25
 _MOST_ROUGH_PASSES = 60_000
+_RACES = [column for column, feature in enumerate(FEATURES) if feature.name.startswith("race_")]
+_LUCK, _EASE = 0.4, (1.0, 0.55, 0.5)
+"""A pass may arrive this often though the race is lost, and each way of passing is played well this often."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,10 @@ class PassSettings:
     batches: int = 1500
     batch: int = 256
     learning_rate: float = 6e-3
-    prior: float = 8.0
+    prior: float = 12.0
     """Weight decay times the number of passes."""
+    physics: float = 0.5
+    """Weight of the penalty on a chance that is far above what the race for the ball allows."""
     seed: int = 0
 
 
@@ -78,6 +83,7 @@ def fit_passes(passes: Passes, settings: PassSettings) -> bytes:
         )
     torch.manual_seed(settings.seed)
     features, is_option, may_be_target, complete = _examples(passes, np.random.default_rng(settings.seed))
+    most = _LUCK + (1 - _LUCK) * (features[..., _RACES] * torch.tensor(_EASE)).amax(dim=2)
     mean, scale = features[is_option].mean(0), features[is_option].std(0).clamp(min=1e-3)
     features = (features - mean) / scale
 
@@ -92,6 +98,8 @@ def fit_passes(passes: Passes, settings: PassSettings) -> bytes:
         chosen = choice.masked_fill(~is_option[rows], -torch.inf).log_softmax(dim=1)
         ended_so = functional.logsigmoid(torch.where(complete[rows, None], arrives, -arrives))
         loss = -(chosen + ended_so).masked_fill(~may_be_target[rows], -torch.inf).logsumexp(dim=1).mean()
+        # Players try only the passes that they can make, so the data is silent on a lane that is shut.
+        loss = loss + settings.physics * (arrives.sigmoid() - most[rows]).relu()[is_option[rows]].mean()
         loss = loss + 1e-4 * choice[is_option[rows]].square().mean()  # Keeps the odds within a float's range.
         for group in optimiser.param_groups:
             group["lr"] = settings.learning_rate * min(1, 2 * (1 - batch / settings.batches))

@@ -54,7 +54,7 @@ def find_facts(states: States, work: NDArray[np.void]) -> NDArray[np.void]:
         out: Record = work[index]
         facts, least, attackers = (
             all_facts[index],
-            max(_LEAST_EFFECT, _LEAST_SHARE * out.value),
+            max(_LEAST_EFFECT, _LEAST_SHARE * out.value * (1 - out.value)),
             state.counts[ATTACK],
         )
         presser = NOBODY

@@ -109,6 +109,7 @@ def test_topics_follow_the_frames_topic_and_each_group_has_its_checkpoints(setti
         "valuations",
         "phases",
         "events",
+        "players",
         "rejects",
         "checkpoints",
         "checkpoints.twin",

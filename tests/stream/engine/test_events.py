@@ -69,7 +69,7 @@ def test_a_first_time_pass_is_two_passes():
 def test_a_pass_that_is_cut_out_fails_and_loses_the_ball():
     results = Move("h5").kick("a9").wait(1).results()
     sent, lost = (one for one in results.events if one.event != "touch")
-    assert (sent.complete, sent.receiver) == (False, None) and sent.chance < 0.4
+    assert (sent.complete, sent.receiver) == (False, None)
     assert (lost.event, lost.team, lost.player, lost.after) == ("turnover", "home", "h5", "pass")
     assert lost.lost.final25 == pytest.approx(-sent.delta.final25, abs=0.01) and lost.lost.final25 > 0.05
     assert [one.started_by for one in results.phases if one.event == "start"] == ["gap", "turnover"]

@@ -55,6 +55,9 @@ def test_worker_gives_exactly_what_the_engine_gives_and_says_so_in_its_metrics(s
     assert worker.metric("threat_sum") == pytest.approx(sum(live))
     assert worker.metric("phase_events_total") == len(expected.phases)
     assert worker.metric("events_total") == len(expected.events) > 0
+    worker.process.wait_for(
+        lambda: worker.metric("reading_latency_seconds_count") == len(expected.readings) > 0
+    )
     assert worker.metric("batch_size_sum") == len(play.sent)
     # The frames are dated 2026, and latency is not the age of the match.
     assert worker.metric("latency_seconds_bucket", le="60.0") == len(expected.valuations)

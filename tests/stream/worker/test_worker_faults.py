@@ -210,7 +210,7 @@ def test_a_deleted_topic_is_fatal_and_its_successor_is_valued_from_the_start(set
     Play(settings).advance(20).flush()
     worker.wait_for("frames_total", 240)
     worker.wait_for("checkpoint_age_seconds", 0)
-    doomed = [settings.frames_topic, *map(settings.topic, ("valuations", "phases", "events"))]
+    doomed = [settings.frames_topic, *map(settings.topic, ("valuations", "phases", "events", "players"))]
     with KafkaAdminClient(**settings.client_args()) as admin:
         admin.delete_topics(doomed)
     assert worker.process.wait(90) == 1
@@ -267,7 +267,8 @@ def test_a_slow_model_on_a_backlog_does_not_cost_the_worker_its_place(settings, 
         "import time\n"
         "from pitchpulse.stream.worker.partition import Partition\n"
         "value = Partition.value\n"
-        "Partition.value = lambda one, batch, at: time.sleep(0.003 * len(batch)) or value(one, batch, at)\n"
+        "Partition.value = lambda one, batch, at, **how: (\n"
+        "    time.sleep(0.003 * len(batch)) or value(one, batch, at, **how))\n"
     )
     Play(settings).advance(120).flush()  # As one batch, this would outlast the session.
     options = ("--metrics-port", 0, *QUICK)
