@@ -25,10 +25,30 @@ SHOT_SPEED = 10.0
 TOUCH_LINE_Y = STANDARD_PITCH_M[1] / 2
 WIDTH = first_column("race")
 
-Team = NDArray[np.void]
-"""A side's players as _NEARBY: their places from the ball, and their velocities."""
-_NEARBY = np.dtype([("x", "f8"), ("y", "f8"), ("vx", "f8"), ("vy", "f8")])
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "arcp"}}
+Team = Record
+"""One side as a _NEARBY: its players' places from the ball, and their velocities.
+
+Loops run over all MAX_PLAYERS places, as the compiler then takes several players at a time. An unused place is
+so far behind the ball that it adds nothing to any sum.
+"""
+_NEARBY = np.dtype(
+    [
+        *(
+            (name, "f8", (MAX_PLAYERS,))
+            for name in ("x", "y", "vx", "vy", "soon_x", "soon_y", "marked", "blocked")
+        ),
+        ("along", "f8", (len(CELLS_X), MAX_PLAYERS)),
+        ("across", "f8", (len(CELLS_Y), MAX_PLAYERS)),
+        ("count", "i8"),
+    ],
+    align=True,
+)
+_COLUMNS, _ROWS = len(CELLS_X), len(CELLS_Y)
+_NOWHERE_X, _NOWHERE_Y = -1e9, 3e8
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"contract", "arcp", "reassoc", "nnan", "nsz"},
+}
 _kernel = njit(**_OPTIONS)
 
 
@@ -55,23 +75,33 @@ def _encode(states: States, motion: float, width: int) -> NDArray[np.float32]:
     situations = np.empty((len(states), width), np.float32)
     scratch = np.empty(1, SITUATION)
     out, numbers = scratch[0], scratch.view(np.float64)
-    around = np.empty((2, MAX_PLAYERS), _NEARBY)  # Without the defending keeper.
-    sizes = np.empty(2, np.int64)
+    around = np.empty(2, _NEARBY)  # Without the defending keeper.
     for index in range(len(states)):
         state: Record = states[index]
         mirror = -1.0 if state.ball.y < 0 else 1.0
         x, y = np.float64(state.ball.x), mirror * state.ball.y
         for side in range(2):
+            nearby: Record = around[side]
             size = 0
             for row in range(state.counts[side]):
                 if side == ATTACK or row != state.keeper:
-                    player, nearby = state.players[side, row], around[side, size]
-                    nearby.x, nearby.y = player.x - x, mirror * player.y - y
-                    nearby.vx, nearby.vy = motion * player.vx, motion * mirror * player.vy
+                    player = state.players[side, row]
+                    nearby.x[size], nearby.y[size] = player.x - x, mirror * player.y - y
+                    nearby.vx[size], nearby.vy[size] = motion * player.vx, motion * mirror * player.vy
                     size += 1
-            sizes[side] = size
+            nearby.count = size
+            for unused in range(size, MAX_PLAYERS):
+                nearby.x[unused], nearby.y[unused], nearby.vx[unused], nearby.vy[unused] = (
+                    _NOWHERE_X,
+                    _NOWHERE_Y,
+                    0.0,
+                    0.0,
+                )
+            for i in range(MAX_PLAYERS):
+                nearby.soon_x[i] = nearby.x[i] + LOOK_AHEAD_S * nearby.vx[i]
+                nearby.soon_y[i] = nearby.y[i] + LOOK_AHEAD_S * nearby.vy[i]
         numbers[:] = 0
-        _situation(x, y, around[ATTACK, : sizes[ATTACK]], around[DEFENCE, : sizes[DEFENCE]], out)
+        _situation(x, y, around[ATTACK], around[DEFENCE], out)
         if width > WIDTH:
             _race(state, motion, out.race)
         for column in range(width):
@@ -92,12 +122,11 @@ def _situation(x: float, y: float, attack: Team, defence: Team, out: Record) -> 
 
     # The carrier's run is that of the attackers, weighted steeply by how near the ball they are.
     total, run_x, run_y, touch_m = 1e-12, 0.0, 0.0, 0.0
-    for i in range(len(attack)):
-        player = attack[i]
-        squared = player.x**2 + player.y**2
+    for i in range(MAX_PLAYERS):
+        squared = attack.x[i] ** 2 + attack.y[i] ** 2
         weight = 1 / (squared + 6) ** 3
-        touch_m -= _near(squared, 3) * player.x
-        total, run_x, run_y = total + weight, run_x + weight * player.vx, run_y + weight * player.vy
+        touch_m -= _near(squared, 3) * attack.x[i]
+        total, run_x, run_y = total + weight, run_x + weight * attack.vx[i], run_y + weight * attack.vy[i]
     run_x, run_y = run_x / total, run_y / total
     carrier = out.carrier
     carrier.vx, carrier.outwards, carrier.behind_ball = run_x, run_y * wing, touch_m
@@ -108,16 +137,16 @@ def _situation(x: float, y: float, attack: Team, defence: Team, out: Record) -> 
         team, ahead_s = attack if probe.side == ATTACK else defence, probe.ahead_s
         spot_x, spot_y = ahead_s * run_x + probe.ahead_m * aim_x, ahead_s * run_y + probe.ahead_m * aim_y
         presence = 0.0
-        for i in range(len(team)):
-            dx, dy = team[i].x + ahead_s * team[i].vx - spot_x, team[i].y + ahead_s * team[i].vy - spot_y
+        for i in range(MAX_PLAYERS):
+            dx, dy = team.x[i] + ahead_s * team.vx[i] - spot_x, team.y[i] + ahead_s * team.vy[i] - spot_y
             presence += _near(dx * dx + dy * dy, probe.radius_m)
         out.presence[index] = presence
 
     # The offside line is a soft maximum of the ball and the outfield defenders.
     crowding, depth = 1e-6, 1.0
-    for i in range(len(defence)):
-        crowding += 1 / (defence[i].x ** 2 + defence[i].y ** 2 + 4) ** 2
-        depth += exp(min(defence[i].x, 200.0) / 3)
+    for i in range(defence.count):
+        crowding += 1 / (defence.x[i] ** 2 + defence.y[i] ** 2 + 4) ** 2
+        depth += exp(min(defence.x[i], 200.0) / 3)
     line_m = 3 * log(depth)
     out.crowding, out.offside_line_ahead, out.offside_line_x = log(crowding), line_m, x + line_m
 
@@ -141,9 +170,10 @@ def _shape(
 ) -> None:
     """One side's shape and movement. Means favour players near the ball, whom a camera sees too."""
     total = 0.1
+    closing = in_front = behind = runners = in_the_way = near_goal = on_line = 0.0
     sum_x = sum_y = sum_vx = sum_vy = sum_xx = sum_yy = sum_xvx = sum_speed = sum_distance = 0.0
-    for i in range(len(team)):
-        x, y, vx, vy = team[i].x, team[i].y, team[i].vx, team[i].vy
+    for i in range(MAX_PLAYERS):
+        x, y, vx, vy = team.x[i], team.y[i], team.vx[i], team.vy[i]
         squared = x * x + y * y
         weight, distance_m, ahead = _near(squared, 30), sqrt(squared + 1), _rise(x / 3)
         total += weight
@@ -160,13 +190,15 @@ def _shape(
         )
         sum_speed += weight * sqrt(vx * vx + vy * vy + 1)
         sum_distance += weight * distance_m
-        out.closing -= _near(squared, 10) * (x * vx + y * vy) / distance_m
-        out.ahead += ahead
-        out.behind += (1 - ahead) * weight
-        out.runners += _rise(vx - 3.5) * ahead
-        out.in_the_way += _rise((x * aim_x + y * aim_y) / 2) * _near((y * aim_x - x * aim_y) ** 2, 8)
-        out.near_goal += _near((x - goal_x) ** 2 + (y - goal_y) ** 2, 18)
-        out.on_offside_line += _near((x - line_m) ** 2, 5)
+        closing -= _near(squared, 10) * (x * vx + y * vy) / distance_m
+        in_front += ahead
+        behind += (1 - ahead) * weight
+        runners += _rise(vx - 3.5) * ahead
+        in_the_way += _rise((x * aim_x + y * aim_y) / 2) * _near((y * aim_x - x * aim_y) ** 2, 8)
+        near_goal += _near((x - goal_x) ** 2 + (y - goal_y) ** 2, 18)
+        on_line += _near((x - line_m) ** 2, 5)
+    out.closing, out.ahead, out.behind, out.runners = closing, in_front, behind, runners
+    out.in_the_way, out.near_goal, out.on_offside_line = in_the_way, near_goal, on_line
     mean_x, mean_y, mean_vx = sum_x / total, sum_y / total, sum_vx / total
     out.x, out.outside, out.vx, out.outwards = mean_x, mean_y * wing, mean_vx, sum_vy / total * wing
     out.length, out.width = sqrt(sum_xx / total - mean_x**2 + 1), sqrt(sum_yy / total - mean_y**2 + 1)
@@ -177,18 +209,25 @@ def _shape(
 @_kernel
 def _raster(team: Team, wing: float, out: NDArray[np.float64]) -> None:
     """(CELLS_X, CELLS_Y, 2): where a side is about to be, and its speed towards the goal line there."""
-    for i in range(len(team)):
-        x, y = team[i].x + LOOK_AHEAD_S * team[i].vx, team[i].y + LOOK_AHEAD_S * team[i].vy
+    for i in range(MAX_PLAYERS):
+        y = team.soon_y[i]
         inside = _near((y - CELLS_Y[0].centre_m) ** 2, CELLS_Y[0].radius_m)
         level = _near((y - CELLS_Y[1].centre_m) ** 2, CELLS_Y[1].radius_m)
         outside = _near((y - CELLS_Y[2].centre_m) ** 2, CELLS_Y[2].radius_m)
         mean, lean = (inside + outside) / 2, wing * (outside - inside) / 2
-        for column in range(len(CELLS_X)):
-            along = _near((x - CELLS_X[column].centre_m) ** 2, CELLS_X[column].radius_m)
-            for row, across in enumerate((mean - lean, level, mean + lean)):
-                cell = 2 * (column * len(CELLS_Y) + row)
-                out[cell] += along * across
-                out[cell + 1] += along * across * team[i].vx
+        team.across[0, i], team.across[1, i], team.across[2, i] = mean - lean, level, mean + lean
+    for column in range(_COLUMNS):
+        for i in range(MAX_PLAYERS):
+            team.along[column, i] = _near(
+                (team.soon_x[i] - CELLS_X[column].centre_m) ** 2, CELLS_X[column].radius_m
+            )
+        for row in range(_ROWS):
+            presence = speed = 0.0
+            for i in range(MAX_PLAYERS):
+                there = team.along[column, i] * team.across[row, i]
+                presence, speed = presence + there, speed + there * team.vx[i]
+            cell = 2 * (column * _ROWS + row)
+            out[cell], out[cell + 1] = presence, speed
 
 
 @_kernel
@@ -196,31 +235,47 @@ def _options(
     attack: Team, defence: Team, ball_x: float, ball_y: float, line_m: float, short: Record, long: Record
 ) -> None:
     """Team-mates who are onside and unmarked: to feet through an open lane, or to a longer ball over it."""
-    for i in range(len(attack)):
-        mate = attack[i]
-        x, y = mate.x + LOOK_AHEAD_S * mate.vx, mate.y + LOOK_AHEAD_S * mate.vy
+    for i in range(MAX_PLAYERS):
+        attack.marked[i] = attack.blocked[i] = 0.0
+    for i in range(attack.count):
+        x, y = attack.soon_x[i], attack.soon_y[i]
         squared = x * x + y * y + 1
         length_m, marked, blocked = sqrt(squared), 0.0, 0.0
-        for j in range(len(defence)):
-            dx, dy = defence[j].x + LOOK_AHEAD_S * defence[j].vx, defence[j].y + LOOK_AHEAD_S * defence[j].vy
+        for j in range(MAX_PLAYERS):
+            dx, dy = defence.soon_x[j], defence.soon_y[j]
             marked += _near((dx - x) ** 2 + (dy - y) ** 2, 5)
             # The further down the lane, the more time a defender has to step into it.
             share = min(max((dx * x + dy * y) / squared, 0.0), 1.0)
             blocked += _near((dx - share * x) ** 2 + (dy - share * y) ** 2, 1.2 + 0.15 * share * length_m)
-        onside = _rise((max(line_m, -ball_x) + 1 - mate.x) / 1.5)
-        free = onside * (1 - _near(squared - 1, 3)) / (1 + 3 * marked)
-        to_feet, over = free * _near(squared, 30) / (1 + 3 * blocked), free * _near(squared, 45)
+        attack.marked[i], attack.blocked[i] = marked, blocked
+
+    anywhere = forward = short_far = short_near_goal = 0.0
+    long_far = long_near_goal = last_quarter = on_line = long_vx = 0.0
+    for i in range(MAX_PLAYERS):
+        x, y = attack.soon_x[i], attack.soon_y[i]
+        squared = x * x + y * y + 1
+        onside = _rise((max(line_m, -ball_x) + 1 - attack.x[i]) / 1.5)
+        free = onside * (1 - _near(squared - 1, 3)) / (1 + 3 * attack.marked[i])
+        to_feet, over = free * _near(squared, 30) / (1 + 3 * attack.blocked[i]), free * _near(squared, 45)
         danger = _near((GOAL_LINE_X - ball_x - x) ** 2 + (ball_y + y) ** 2, 25)
         far_forward = _rise((x - 12) / 4)
-        short.anywhere += to_feet
-        short.forward += to_feet * _rise((x - 3) / 3)
-        short.far_forward += to_feet * far_forward
-        short.near_goal += to_feet * danger
-        long.far_forward += over * far_forward
-        long.near_goal += over * danger
-        long.in_last_quarter += over * _rise((ball_x + x - 25) / 4)
-        long.on_offside_line += over * _near((x - line_m) ** 2, 6)
-        long.vx += over * mate.vx
+        anywhere += to_feet
+        forward += to_feet * _rise((x - 3) / 3)
+        short_far += to_feet * far_forward
+        short_near_goal += to_feet * danger
+        long_far += over * far_forward
+        long_near_goal += over * danger
+        last_quarter += over * _rise((ball_x + x - 25) / 4)
+        on_line += over * _near((x - line_m) ** 2, 6)
+        long_vx += over * attack.vx[i]
+    short.anywhere, short.forward, short.far_forward, short.near_goal = (
+        anywhere,
+        forward,
+        short_far,
+        short_near_goal,
+    )
+    long.far_forward, long.near_goal, long.in_last_quarter = long_far, long_near_goal, last_quarter
+    long.on_offside_line, long.vx = on_line, long_vx
 
 
 @_kernel

@@ -24,6 +24,7 @@ Predict = Callable[[States], NDArray[np.float32]]
 _MOST_RECEIVERS, _WORTH_A_LOOK = 3, 0.1
 """A lesser chance than this, as a share of the attack's, is taken to lead to much the same as the others."""
 _REBOUND = 0.015
+_NO_XG = np.zeros(0)
 _IMAGINED = np.dtype([("of", "i8"), ("weight", "f8"), ("doubt", "f8")])
 _COLUMN = np.dtype([("rated", "i8"), ("depth_m", "f8"), ("radius_m", "f8")])
 """A model's output: its place in RATED or -1, and its zone, which is empty if it has none."""
@@ -53,7 +54,7 @@ class Appraiser:
 
     def __call__(self, states: States, xg: NDArray[np.float64] | None = None) -> Appraisal:
         """`xg` is that of each state's shot, in flight or on offer, or 0."""
-        kept = np.ones(len(states))
+        kept = np.empty(len(states))
         shown, sources = _imagine(states, self.race, kept)
         values = np.zeros((len(states), len(self._columns)), np.float32)
         predicted = self._predict(shown) if len(shown) else values[:0]
@@ -64,14 +65,14 @@ class Appraiser:
             predicted,
             self._columns,
             self._weights,
-            kept * 0 if xg is None else xg,
+            _NO_XG if xg is None else xg,
             values,
         )
         return Appraisal(values, kept)
 
     def at_a_foot(self, states: States) -> tuple[States, NDArray[np.float64]]:
         """Each travelling ball as its likeliest reception, with the chance that the attack has one at all."""
-        kept, held = np.ones(len(states)), states.copy()
+        kept, held = np.empty(len(states)), states.copy()
         shown, sources = _imagine(states, self.race, kept)
         held[sources["of"][::-1]] = shown[::-1]  # The last to be written is the likeliest.
         return held, kept
@@ -94,7 +95,7 @@ def _imagine(
         state: Record = states[index]
         if not _travels(state):
             shown[count], sources[count].of, sources[count].weight = state, index, 1.0
-            sources[count].doubt = 0.0
+            sources[count].doubt, kept[index] = 0.0, 1.0
             count += 1
             continue
         line_up(state, race, state.ball_state == PASS, runners)
@@ -145,15 +146,16 @@ def _weigh(
     for index in range(len(states)):
         state: Record = states[index]
         threat = goal = 0.0
+        own_xg = xg[index] if len(xg) else 0.0
         for k in range(len(columns)):
             threat = values[index, k] if columns[k].rated == 0 else threat
             goal = values[index, k] if columns[k].rated == 1 else goal
         if state.placed:
             threat, goal = placed_chances(state, weights)
         elif state.ball_state == SHOT:
-            threat, goal = 1.0, xg[index] + _REBOUND * (1 - xg[index])
+            threat, goal = 1.0, own_xg + _REBOUND * (1 - own_xg)
         else:  # The network does not see the keeper, so it would miss an open goal.
-            goal = max(goal, threat * xg[index])
+            goal = max(goal, threat * own_xg)
         for k in range(len(columns)):
             if columns[k].rated >= 0:
                 values[index, k] = goal if columns[k].rated else threat
