@@ -28,8 +28,8 @@ WIDTH = first_column("race")
 Team = Record
 """One side as a _NEARBY: its players' places from the ball, and their velocities.
 
-Loops run over all MAX_PLAYERS places, as the compiler then takes several players at a time. An unused place is
-so far behind the ball that it adds nothing to any sum.
+Loops run over all MAX_PLAYERS places, as the compiler then takes several players at a time. An unused place
+is so far behind the ball that it adds nothing to any sum.
 """
 _NEARBY = np.dtype(
     [

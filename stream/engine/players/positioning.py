@@ -240,6 +240,8 @@ def settle(
                 off_pitch = (
                     abs(player.y) > state.width_m / 2 or not 0 <= GOAL_LINE_X - player.x <= state.length_m
                 )
+                if found.offside and state.carrier != NOBODY:  # The network takes little notice of the law.
+                    found.contribution = min(found.contribution, 0.0)
                 memory.trust[side, row] = trust = 1.0 if found.offside or off_pitch else trust
                 found.dx, found.dy, found.gain = (
                     trust * found.dx,

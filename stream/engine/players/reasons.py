@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....compiled import Record, inner, kernel
+from ....schema.pitch import GOAL_LINE_X
 from ....schema.readings import PlayerReading, Reason, ReasonKind
 from ....tracking.states import ATTACK, DEFENCE, NOBODY, States
 from .positioning import nearest_defender
@@ -36,12 +37,13 @@ def _offer(
 
 
 @inner
-def _ahead_of_the_ball(state: Record, side: int) -> int:
-    count = 0
+def _nearer_the_goal(state: Record, side: int) -> int:
+    """Than the ball, or level with it. The keeper is not counted."""
+    count, ball_m = 0, hypot(GOAL_LINE_X - state.ball.x, state.ball.y)
     for row in range(state.counts[side]):
-        is_keeper = side == DEFENCE and row == state.keeper
-        is_carrier = side == ATTACK and row == state.carrier
-        count += is_carrier or (not is_keeper and state.players[side, row].x > state.ball.x - _LEVEL_M)
+        player = state.players[side, row]
+        is_near = hypot(GOAL_LINE_X - player.x, player.y) < ball_m + _LEVEL_M or player.x > state.ball.x
+        count += (is_near or row == state.carrier) if side == ATTACK else (is_near and row != state.keeper)
     return count
 
 
@@ -59,7 +61,7 @@ def find_facts(states: States, work: NDArray[np.void]) -> NDArray[np.void]:
         )
         presser = NOBODY
         if state.carrier != NOBODY:
-            ours, theirs = _ahead_of_the_ball(state, ATTACK), _ahead_of_the_ball(state, DEFENCE)
+            ours, theirs = _nearer_the_goal(state, ATTACK), _nearer_the_goal(state, DEFENCE)
             if theirs <= min(ours, _MOST_DEFENDERS) and state.ball.x > _FROM_X:
                 _offer(
                     facts, least, _NUMBERS, max(out.value - out.with_another_defender, 0.0), 0, ours, theirs

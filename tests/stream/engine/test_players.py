@@ -63,6 +63,7 @@ def test_the_offside_striker():
     line = {"h9": (15, 0), **{f"a{i}": (30, 10 * i - 25) for i in range(1, 5)}}
     _, on = staged("h9", line | {"h10": (29, 0)})
     reading, off = staged("h9", line | {"h10": (32.5, 0)})
+    assert off["h10"].contribution <= 0 < on["h10"].contribution
     assert off["h10"].pass_chance == 0 < 0.3 < on["h10"].pass_chance
     assert off["h10"].best_x < 30 and all(one.player != "h10" for one in reading.reasons)
     assert staged("h9", line | {"h10": (42, 0)})[1]["h10"].best_x is None
