@@ -82,8 +82,7 @@ def _gather(
     count: int, options: NDArray[np.void], outputs: NDArray[np.float32], worth: NDArray[np.float32]
 ) -> NDArray[np.void]:
     rated, totals = np.zeros((count, MAX_PLAYERS), RATED), np.zeros(count)
-    for one in rated.reshape(-1):
-        one.likely = one.chance = one.value = np.nan
+    rated["likely"][:] = rated["chance"][:] = rated["value"][:] = np.nan
     for index in range(len(options)):
         option: Record = options[index]
         out: Record = rated[option.of, option.row]

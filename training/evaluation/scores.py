@@ -24,7 +24,7 @@ Mask = NDArray[np.bool_]
 
 def auc(labels: Floats, values: Floats) -> float:
     """The chance that a success is rated above a failure. NaN without one of each."""
-    return np.float64(roc_auc_score(labels, values)).item() if 0 < labels.sum() < len(labels) else np.nan
+    return np.asarray(roc_auc_score(labels, values)).item() if 0 < labels.sum() < len(labels) else np.nan
 
 
 def mean_and_error(values: Floats) -> tuple[float, float]:

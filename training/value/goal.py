@@ -35,7 +35,7 @@ def with_goal(network: DefaultNetwork, data: Dataset, rates: Rates, motion: floa
     inputs = torch.hstack(
         [network.logits(situations)[:, :1], functional.silu(situations @ ramp.T + ramp_bias)]
     )
-    line = LogisticRegression(C=100).fit(
+    line = LogisticRegression(alpha=0.01).fit(
         np.tile(inputs.numpy(), (2, 1)),
         np.arange(2 * len(data)) < len(data),
         np.r_[data.weights * wanted, data.weights * (1 - wanted)],
