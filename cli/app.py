@@ -6,7 +6,21 @@ import sys
 import typer
 
 from ..errors import PitchpulseError
-from . import benchmark, broker, convert, demo, feed, passes, replay, report, shots, training, value, worker
+from . import (
+    benchmark,
+    broker,
+    convert,
+    demo,
+    feed,
+    ingest,
+    passes,
+    replay,
+    report,
+    shots,
+    training,
+    value,
+    worker,
+)
 
 app = typer.Typer(
     help="How dangerous is this football position? Live, 25 times a second.",
@@ -19,6 +33,7 @@ for commands in (
     broker,
     worker,
     replay,
+    ingest,
     feed,
     convert,
     value,

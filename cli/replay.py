@@ -14,6 +14,7 @@ import typer
 from ..errors import PitchpulseError
 from ..stream.kafka.settings import KafkaSettings
 from .kafka_options import kafka_options
+from .options import HoldMb, MetricsHost, MetricsPort
 from .stopping import StopRequest
 
 if TYPE_CHECKING:
@@ -82,19 +83,15 @@ def replay(
             show_default=f"{_FILES_PATIENCE_S}; any time for a live feed",
         ),
     ] = None,
-    hold_mb: Annotated[
-        int, typer.Option(min=1, help="How much of a live feed is held in memory through an outage.")
-    ] = 256,
-    metrics_port: Annotated[int | None, typer.Option(min=1, max=65_535, help="Serve /metrics here.")] = None,
-    host: Annotated[
-        str, typer.Option(envvar="PITCHPULSE_HOST", help="Where /metrics listens.")
-    ] = "127.0.0.1",
+    hold_mb: HoldMb = 256,
+    metrics_port: MetricsPort = None,
+    host: MetricsHost = "127.0.0.1",
 ) -> None:
     """Send archived matches to Kafka, paced by their timestamps, or forward a live feed."""
     from ..stream.replay import pacing as player
     from ..stream.replay.backfill import Backfill
     from ..stream.replay.live_input import live_messages
-    from ..stream.replay.metrics import ReplayMetrics
+    from ..stream.replay.metrics import ReplayMetrics, serve_metrics
     from ..stream.replay.outgoing import Names
     from ..stream.replay.schedule import Excerpt, Schedule, together
     from ..stream.replay.sender import FrameSender
@@ -143,7 +140,7 @@ def replay(
         backfill = stack.enter_context(closing(Backfill(settings, sender, stopped))) if is_backfill else None
         metrics, began = ReplayMetrics(sender), time.monotonic()
         if metrics_port:
-            metrics.serve(host, metrics_port)
+            serve_metrics(metrics, host, metrics_port)
         with _progress(schedules, lambda: sender.frames):
             player.replay(messages, sender, math.inf if live else speed, stopped=stopped, on_due=on_due)
     left_out = f"; left out {metrics.bad_lines:,} unreadable lines" if metrics.bad_lines else ""

@@ -75,6 +75,7 @@ class Appraiser:
         kept, held = np.empty(len(states)), states.copy()
         shown, sources = _imagine(states, self.race, kept)
         held[sources["of"][::-1]] = shown[::-1]  # The last to be written is the likeliest.
+        held["ball_state"][~held["placed"]] = CONTROLLED  # Also a ball that no attacker can get.
         return held, kept
 
 

@@ -1,34 +1,25 @@
 """Add scores to a CSV file of shots, keeping its columns, its separator and its decimal mark."""
 
 import csv
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from ..errors import PitchpulseError
 from ..files import whole_file
 from ..formulas import as_text
+from ..spreadsheets import BOM, find_header, numbered_rows, plain_name
 from .shot import ShotModel
-from .shot_scores import COLUMNS, REQUIRED, TARGET, BadShot, Scores, plain_name, score_shots, used_columns
+from .shot_scores import COLUMNS, REQUIRED, TARGET, BadShot, Scores, score_shots, used_columns
 
-_SEPARATORS = ",;\t|"
-_TITLE_ROWS = 50
 _ROWS_A_PASS = 512
-_BOM = "\ufeff"
 
 
 class Scored(NamedTuple):
     shots: int
     renamed: dict[str, str]
     """The input's columns that gave up their names to the scores, and their new names."""
-
-
-class _Header(NamedTuple):
-    line: str
-    row: int
-    separator: str
-    bom: bool
 
 
 def score_csv(source: Path, output: Path, model: ShotModel | None = None) -> Scored:
@@ -50,8 +41,12 @@ def score_csv(source: Path, output: Path, model: ShotModel | None = None) -> Sco
 
 
 def _score(reading: TextIO, writing: TextIO, model: ShotModel) -> Scored:
-    header = _find_header(reading)
-    rows = _numbered_rows(reading, header)
+    header = find_header(reading, COLUMNS.__contains__)
+    if header is None:
+        raise PitchpulseError(
+            f"there is no header row with the columns {', '.join(REQUIRED)}. Is it saved as CSV UTF-8?"
+        )
+    rows = numbered_rows(reading, header)
     names = next(rows)[1]
     used = used_columns(names)
     places = {name: names.index(name) for name in used.values()}
@@ -59,7 +54,7 @@ def _score(reading: TextIO, writing: TextIO, model: ShotModel) -> Scored:
     renamed = {name: _free_name(name, names) for name in names if plain_name(name) in added}
     own = [i for i in range(len(names)) if i not in places.values()]
 
-    writing.write(_BOM * header.bom)
+    writing.write(BOM * header.bom)
     ending = "\r\n" if header.line.endswith("\r\n") else "\n"
     writer = csv.writer(writing, delimiter=header.separator, lineterminator=ending)
     writer.writerow([*as_text([renamed.get(name, name) for name in names]), *added])
@@ -81,41 +76,6 @@ def _score(reading: TextIO, writing: TextIO, model: ShotModel) -> Scored:
         writer.writerows(zip(*columns, strict=True))
         count += len(chunk)
     return Scored(count, renamed)
-
-
-def _find_header(reading: TextIO) -> _Header:
-    """The first line that names two of our columns, which also shows what separates them."""
-    bom = False
-    for row, line in enumerate(islice(reading, _TITLE_ROWS), 1):
-        bom = bom or line.startswith(_BOM)
-        line = line.removeprefix(_BOM)
-        for separator in _SEPARATORS:
-            if sum(plain_name(name) in COLUMNS for name in line.split(separator)) >= 2:
-                return _Header(line, row, separator, bom)
-    raise PitchpulseError(
-        f"there is no header row with the columns {', '.join(REQUIRED)}. Is it saved as CSV UTF-8?"
-    )
-
-
-def _numbered_rows(reading: TextIO, header: _Header) -> Iterator[tuple[int, list[str]]]:
-    """The header, then each row that is not blank, as wide as the header and numbered as in a spreadsheet."""
-    reader = csv.reader(
-        chain([header.line], reading), delimiter=header.separator, skipinitialspace=True, strict=True
-    )
-    row, width = header.row - 1, 0
-    try:
-        for row, cells in enumerate(reader, header.row):
-            width = width or len(cells)
-            if len(cells) != width:
-                if "".join(cells[width:]).strip():
-                    raise PitchpulseError(
-                        f"row {row} has {len(cells)} cells, but the header has {width} columns"
-                    )
-                cells = cells[:width] + [""] * (width - len(cells))
-            if "".join(cells).strip():
-                yield row, cells
-    except csv.Error as error:
-        raise PitchpulseError(f"row {row + 1} is not valid CSV, so check its quotes: {error}") from None
 
 
 def _free_name(name: str, taken: list[str]) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..encoders.goal_mouth import Floats, Situations
 from ..errors import PitchpulseError
 from ..schema.pitch import BALL_RADIUS_M, GOAL_LINE_X, PENALTY_SPOT_X
+from ..spreadsheets import plain_name
 from ..tracking.states import MAX_PLAYERS
 from .shot import ShotModel
 
@@ -48,11 +49,6 @@ class BadShot(PitchpulseError):
     def __init__(self, row: int, column: str, fault: str) -> None:
         super().__init__(f"row {row}, column {column}: {fault}")
         self.row, self.column, self.fault = row, column, fault
-
-
-def plain_name(name: object) -> str:
-    """The standard spelling of a column's name: `Ball X` and `ball-x` are both ball_x."""
-    return "_".join(re.findall(r"[^\W_]+", str(name).lower()))
 
 
 def used_columns(names: Iterable[Any]) -> dict[str, Any]:

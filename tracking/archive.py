@@ -15,8 +15,8 @@ from ..schema.frames import MAX_MESSAGE_BYTES
 SAMPLE_PATH = Path(__file__).parent / "data" / "sample.jsonl.gz"
 SAMPLE_FPS = 25.0
 _BLOCK_BYTES = 1 << 18
-_GZIP_BITS, _GZIP_MAGIC = 31, b"\x1f\x8b"
-_InflateError = cast(type[Exception], isal_zlib.error)
+_GZIP_BITS, GZIP_MAGIC = 31, b"\x1f\x8b"
+InflateError = cast(type[Exception], isal_zlib.error)
 _SIZE_SLACK_BYTES = 1 << 17
 
 
@@ -55,8 +55,8 @@ def read_chunks(source: str, fps: float | None = None) -> Iterator[Chunk]:
 def _read(path: Path) -> Iterator[Chunk]:
     with open(path, "rb") as file:
         blocks = iter(lambda: file.read1(_BLOCK_BYTES), b"")
-        if file.peek(2).startswith(_GZIP_MAGIC):
-            blocks = _inflate(blocks)
+        if file.peek(2).startswith(GZIP_MAGIC):
+            blocks = inflate(blocks)
         number = 1
         try:
             for lines in _split(blocks):
@@ -69,7 +69,7 @@ def _read(path: Path) -> Iterator[Chunk]:
                     yield Chunk(numbers, lines)
         except EOFError as error:
             raise CutShort(f"{path} is cut short after line {number - 1:,}: {error}") from None
-        except _InflateError as error:
+        except InflateError as error:
             raise Damaged(
                 f"{path} is damaged, so none of it can be trusted ({error}): get another copy"
             ) from None
@@ -78,13 +78,13 @@ def _read(path: Path) -> Iterator[Chunk]:
 def require_undamaged(path: Path) -> None:
     """Check a gzipped file through to its end, for a reader that cannot take back what it has passed on."""
     with open(path, "rb") as file:
-        is_gzipped = file.read(2) == _GZIP_MAGIC
+        is_gzipped = file.read(2) == GZIP_MAGIC
     if is_gzipped:
         with suppress(CutShort):
             deque(_read(path), maxlen=0)
 
 
-def _inflate(blocks: Iterator[bytes]) -> Iterator[bytes]:
+def inflate(blocks: Iterator[bytes]) -> Iterator[bytes]:
     """Unlike a GzipFile, this gives up the data just before a cut instead of discarding it."""
     inflater = isal_zlib.decompressobj(_GZIP_BITS)
     size, tail = 0, b""
@@ -94,7 +94,7 @@ def _inflate(blocks: Iterator[bytes]) -> Iterator[bytes]:
             if inflater.eof:
                 if not (block := (inflater.unused_data + block).lstrip(b"\0")):
                     break
-                if not block.startswith(_GZIP_MAGIC[: len(block)]):
+                if not block.startswith(GZIP_MAGIC[: len(block)]):
                     raise EOFError("what follows the gzip stream is not gzip")
                 inflater, size = (
                     isal_zlib.decompressobj(_GZIP_BITS),
@@ -110,7 +110,7 @@ def _inflate(blocks: Iterator[bytes]) -> Iterator[bytes]:
     if not inflater.eof:
         # A whole stream ends with its size. If that is there, the end was missed through damage, not a cut.
         if size and abs(int.from_bytes(tail, "little") - size % 2**32) < min(_SIZE_SLACK_BYTES, size):
-            raise _InflateError("its gzip stream runs past its end")
+            raise InflateError("its gzip stream runs past its end")
         raise EOFError("the gzip stream has no end")
 
 

@@ -137,16 +137,33 @@ def _with_names(frame: Frame, named: Frame) -> Frame:
 @cache
 def _converted() -> list[bytes]:
     here = Path(__file__).parent
-    code = b"".join(
-        (here / f"{name}.py").read_bytes() for name in ("convert", "recording", "providers/hawkeye")
-    )
+    sources = ("examples", "convert", "framing", "sightings", "providers/hawkeye")
+    code = b"".join((here / f"{name}.py").read_bytes() for name in sources)
     name = f"hawkeye-{version('kloppy')}-{hashlib.sha256(code).hexdigest()[:12]}.jsonl"
     path = user_cache_path("pitchpulse") / name
     if not path.exists():
-        from .convert import recording_frames, write_match
-        from .providers import read_provider
+        from .convert import provider_messages, write_match
 
         path.parent.mkdir(parents=True, exist_ok=True)
-        recording = read_provider("hawkeye", sorted(kloppy_files().glob("hawkeye_*.samples.*")))
-        write_match(recording_frames(recording, "hawkeye"), path)
+        files = sorted(kloppy_files().glob("hawkeye_*.samples.*"))
+        frames = (one for one in provider_messages("hawkeye", files, "hawkeye") if isinstance(one, Frame))
+        # Each file also has the first moment of the next minute.
+        write_match((frame for frame in frames if (frame.clock or 0) % HALF_S < 59.99), path)
     return path.read_bytes().splitlines()
+
+
+def tracab_lines(frames: Iterable[bytes], first_id: int = 1_000_000) -> Iterator[bytes]:
+    """Frames at 25 fps as Tracab's .dat has them: at their real ends, with officials and unused slots."""
+    others = [f"3,{23 + n},{n},{100 * n},-3403,1.20;" for n in range(3)]
+    others += [f"4,{26 + n},-1,5550,4400,0.00;" for n in range(4)]
+    shirts: dict[object, int] = {}
+    for frame_id, frame in enumerate(map(msgspec.json.Decoder(Frame).decode, frames), first_id):
+        cm, ball, listed = -100 if frame.ends_swapped else 100, frame.ball, []
+        for team, players in ((1, frame.teams.home.players), (0, frame.teams.away.players)):
+            for one in players:
+                shirt, x, y = shirts.setdefault(one.id, len(shirts) + 1), one.x or 0, one.y or 0
+                listed.append(f"{team},{len(listed) + 1},{shirt},{cm * x:.0f},{cm * y:.0f},3.14;")
+        place = (9999, 9999, 0) if ball.x is None else (cm * ball.x, cm * (ball.y or 0), 100 * (ball.z or 0))
+        status = "Dead" if ball.status is False else "Alive"
+        rest = ",".join(str(round(number)) for number in place) + f",3.85,H,{status};"
+        yield f"{frame_id}:{''.join(listed + others)}:{rest}:".encode()

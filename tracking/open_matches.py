@@ -158,7 +158,7 @@ class OpenMatches:
             sighting = Sighting(
                 of.slot, kind, time_s, _PERIOD_INDEX[message.period], float(message.frame_id), message.clock,
                 ball.x, ball.y, ball.z, message.ball_status if ball.status is None else ball.status, holder,
-                length_m, width_m, ended_slot, home.players, away.players,
+                length_m, width_m, ended_slot, message.ends_swapped, home.players, away.players,
             )  # fmt: skip
             packed.append(_pack(sighting))
         batch.packed = b"".join(packed)

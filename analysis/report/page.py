@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ...models.metadata import Metadata
 from ...schema.frames import SIDES, Side
 from ...schema.outcomes import OUTCOME_BY_NAME, OUTCOMES, Zones
+from ...tracking.framing import REAL_TIME_S
 from ..colours import kits
 from . import charts, scenes
 from .collect import SITUATIONS_SHOWN, Collector, MatchRecord, TeamRecord
@@ -113,7 +114,7 @@ def _match(record: MatchRecord, model: Metadata) -> dict[str, Any]:
     outcome = OUTCOME_BY_NAME[record.outcome]
     return {
         "record": record,
-        "date": f"{day.day} {day:%B %Y}",
+        "date": f"{day.day} {day:%B %Y}" if day.timestamp() > REAL_TIME_S else "",
         "names": {side: record.line_ups.team_name(side) for side in SIDES},
         "kits": dict(
             zip(SIDES, kits(squads["home"].line_up.colour, squads["away"].line_up.colour), strict=True)

@@ -114,6 +114,7 @@ MEMORY = np.dtype(
         # direction.py
         ("belief", "<f8"),
         ("belief_across", "<f8"),
+        ("turn", "<i8"),  # -1 while frames have `ends_swapped`, 1 while they do not, and 0 at first.
         ("direction_known", "?"),
         ("names_keeper", "u1", (2,)),
         ("stand_in_s", "<f8", (2,)),

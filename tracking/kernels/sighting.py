@@ -24,6 +24,7 @@ class Sighting(Struct, gc=False, array_like=True):
     width_m: float | None = None
     ended_slot: int | None = None
     """For a REOPENING_FRAME: that of the earlier match."""
+    ends_swapped: bool = False
     home: list[Player] = []
     away: list[Player] = []
 

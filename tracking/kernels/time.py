@@ -52,8 +52,12 @@ def keep_time(memory: Record, seen: Record, step: Record) -> float:
         step.status = R.GAP
         return -1.0
     step.period_s = round(period_us(memory) / 1000) / 1000
-    if verdict != RESUMED:
+    turn = -1 if seen.ends_swapped else 1
+    turned_round, memory.turn = memory.turn == -turn, turn
+    if verdict != RESUMED and not turned_round:
         return (time_us - last_us) / 1e6
+    if turned_round:
+        memory.belief, memory.belief_across = -memory.belief, -memory.belief_across
     close_phase(memory, step, R.BY_GAP if period == last_period else R.BY_PERIOD_END)
     if in_break or period != last_period or abs(time_us - last_us) > _CHANGE_OF_ENDS_US:
         memory.belief, memory.belief_across, memory.direction_known = 0.0, 0.0, False

@@ -1,102 +1,109 @@
-"""The tracking providers, and telling their files apart.
+"""The tracking providers, a module for each, and telling their files apart."""
 
-Each has a module, which loads its files through kloppy and puts back what kloppy leaves out or gets wrong.
-"""
-
-import gc
-import logging
 import re
-import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import PitchpulseError
-from ..recording import Recording
-from . import hawkeye, metrica, pff, secondspectrum, signality, skillcorner, sportec, statsperform, tracab
-from .files import HEAD_BYTES, Files, Layout, Pitch, read
+from ..sightings import Entry, Omissions, Sheet
+from . import (
+    cdf,
+    epts,
+    hawkeye,
+    metrica,
+    pff,
+    secondspectrum,
+    signality,
+    skillcorner,
+    sportec,
+    statsperform,
+    tracab,
+)
+from .files import read_head
+from .layouts import TRACKING, Files, Layout
+
+Pitch = tuple[float, float] | None
 
 PROVIDERS: dict[str, tuple[Layout, ...]] = {
-    "hawkeye": hawkeye.LAYOUTS,
-    "metrica": metrica.LAYOUTS,
-    "pff": pff.LAYOUTS,
-    "secondspectrum": secondspectrum.LAYOUTS,
-    "signality": signality.LAYOUTS,
-    "skillcorner": skillcorner.LAYOUTS,
-    "sportec": sportec.LAYOUTS,
-    "statsperform": statsperform.LAYOUTS,
-    "tracab": tracab.LAYOUTS,
+    module.__name__.rpartition(".")[2]: module.LAYOUTS
+    for module in (
+        *(cdf, epts, hawkeye, metrica, pff, secondspectrum),
+        *(signality, skillcorner, sportec, statsperform, tracab),
+    )
 }
 
 
-def read_provider(
-    provider: str, paths: Sequence[Path], pitch_m: Pitch = None, output: Path | None = None
-) -> Recording:
-    """Load a match from a provider's files, in any order. A folder stands for the files in it that fit.
+class Delivery(NamedTuple):
+    """A provider's files of one match, each in its role."""
 
-    `output` is where the result is to go, which is refused if it is one of the files.
-    """
+    provider: str
+    layout: Layout
+    files: Files
+    pitch_m: Pitch
+    """The user's, which outranks the files'."""
+
+    def sheet(self) -> Sheet:
+        try:
+            sheet = self.layout.sheet(self.files)
+        except RecursionError:
+            raise PitchpulseError(f"the {self.provider} metadata is nested too deeply") from None
+        sheet.pitch_m = self.pitch_m or sheet.pitch_m
+        if sheet.pitch_m is None and self.layout.states_pitch:
+            raise PitchpulseError(
+                "the pitch's size is missing: give the metadata file that has it, or --pitch 105x68"
+            )
+        if sheet.fps is not None and not 1 <= sheet.fps <= 200:
+            raise PitchpulseError(f"the metadata gives {sheet.fps:g} frames a second, which cannot be right")
+        return sheet
+
+    def matches(self, left_out: Omissions) -> list[tuple[Sheet, Iterator[Entry]]]:
+        """Always one, where a table may have several."""
+        sheet = self.sheet()
+        return [(sheet, self.layout.entries(self.files, sheet, left_out))]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for found in self.files.values() for path in found]
+
+
+def identify(provider: str, paths: Sequence[Path], pitch_m: Pitch = None, *, live: bool = False) -> Delivery:
+    """Files may be in any order, and a folder stands for those in it that fit. `live` needs no tracking."""
     name = re.sub(r"[\s_-]", "", provider.lower())
-    if name not in PROVIDERS:
-        raise PitchpulseError(f"unknown provider {provider!r}: choose one of {', '.join(PROVIDERS)}")
-    layout, files = _identify(name, paths)
-    if (
-        output
-        and output.exists()
-        and any(output.samefile(path) for found in files.values() for path in found)
-    ):
-        raise PitchpulseError(f"cannot write {output}: it is one of the input files")
-    if pitch_m and not layout.takes_pitch:
-        raise PitchpulseError(f"these {name} files state the pitch's size, so it cannot be set")
-    try:
-        with _quiet_and_quick():
-            return layout.load(files, pitch_m)
-    except PitchpulseError, MemoryError:
-        raise
-    except Exception as error:  # kloppy lets through whatever its parsers raise.
-        cause = f"{type(error).__name__}: {error}"[:300].removesuffix(": ")
-        raise PitchpulseError(
-            f"cannot read the {name} files ({cause}). Check that they are whole, from the same match, "
-            "and as the provider delivered them"
-        ) from error
-
-
-@contextmanager
-def _quiet_and_quick() -> Iterator[None]:
-    """Hide kloppy's remarks on what is worked out afresh here, and spare its many objects the collector."""
-    collecting, logger = gc.isenabled(), logging.getLogger("kloppy")
-    level = logger.level
-    gc.disable()
-    logger.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logger.setLevel(level)
-        if collecting:
-            gc.enable()
-
-
-def _identify(name: str, paths: Sequence[Path]) -> tuple[Layout, Files]:
-    needs = f"{name} needs " + "; or ".join(layout.needs for layout in PROVIDERS[name])
+    choices = {
+        known: fit
+        for known, layouts in PROVIDERS.items()
+        if (fit := [layout for layout in layouts if layout.decoder or not live])
+    }
+    if name not in choices:
+        fault = (
+            f"{name} does not come a frame at a time"
+            if name in PROVIDERS
+            else f"unknown provider {provider!r}"
+        )
+        raise PitchpulseError(f"{fault}: choose one of {', '.join(choices)}")
+    needs = f"{name} needs " + "; or ".join(layout.needs for layout in choices[name])
     named = [path for path in paths if not path.is_dir()]
     inside = [file for path in paths if path.is_dir() for file in sorted(path.iterdir()) if file.is_file()]
-    heads = {path: read(path, HEAD_BYTES) for path in named + inside}
+    heads = {path: read_head(path) for path in named + inside}
     layout, files = max(
-        ((layout, _assign(layout, heads)) for layout in PROVIDERS[name]),
+        ((layout, _assign(layout, heads)) for layout in choices[name]),
         key=lambda pair: sum(map(len, pair[1].values())),
     )
+    if live:
+        files[TRACKING] = []
     for path in named:
         if not any(path in found for found in files.values()):
-            problem = f"is not a file as {name} delivers it" if heads[path].strip() else "is empty"
+            kind = "metadata" if live else "a file"
+            problem = f"is not {kind} as {name} delivers it" if heads[path] else "is empty"
             raise PitchpulseError(f"{path} {problem}: {needs}")
     for role in layout.roles:
         found = files[role.name]
-        if not found and not role.optional:
+        if not (found or role.optional or (live and role.name == TRACKING)):
             raise PitchpulseError(f"the {role.name} file is missing: {needs}")
         if len(found) > 1 and not role.many:
             raise PitchpulseError(f"{found[0]} and {found[1]} are both {role.name} files: {needs}")
-    return layout, files
+    return Delivery(name, layout, files, pitch_m)
 
 
 def _assign(layout: Layout, heads: dict[Path, bytes]) -> Files:

@@ -1,76 +1,52 @@
-"""A provider's files: how their roles are described, and reading them as kloppy needs them."""
+"""Reading a provider's files, packed or not, a block at a time."""
 
-import codecs
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from io import BytesIO
+import bz2
+import lzma
+from codecs import BOM_UTF8
+from collections.abc import Generator
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from kloppy.io import open_as_file
 
 from ...errors import PitchpulseError
-from ..recording import Recording
+from ..archive import GZIP_MAGIC, InflateError, inflate
+from ..sightings import Omissions
 
-HEAD_BYTES = 1 << 18
-Pitch = tuple[float, float] | None
-Files = dict[str, list[Path]]
-"""The files of each role."""
-
-
-class Role(NamedTuple):
-    """One kind of file, known by a pattern near its start."""
-
-    name: str
-    pattern: bytes
-    optional: bool = False
-    many: bool = False
+BLOCK_BYTES = 1 << 18
+MAX_METADATA_BYTES = 512 << 20
 
 
-class Layout(NamedTuple):
-    """A set of files that makes a match. A file takes the first role that it fits."""
-
-    roles: tuple[Role, ...]
-    load: Callable[[Files, Pitch], Recording]
-    needs: str
-    takes_pitch: bool = False
-
-
-def read(path: Path, size: int = -1) -> bytes:
-    """The content, unpacked if need be, without the BOM and outer blank lines that upset kloppy."""
+def read_blocks(path: Path, left_out: Omissions | None = None) -> Generator[bytes]:
+    """With `left_out`, a packed file that is cut short gives what it has, and the cut is reported there."""
     if not path.is_file():
         raise PitchpulseError(f"cannot read {path}: there is no such file")
-    try:
-        with path.open("rb") as packed, open_as_file(packed) as file:
-            assert file is not None
-            return file.read(size).removeprefix(codecs.BOM_UTF8).strip()
-    except Exception as error:  # Each kind of compression has errors of its own.
-        raise PitchpulseError(f"cannot read {path}: {error}") from error
+    with path.open("rb") as file:
+        magic = file.peek(6)
+        unpack = {b"BZh": bz2.BZ2File, b"\xfd7z": lzma.LZMAFile}.get(magic[:3])
+        stream = unpack(file) if unpack else file
+        blocks = iter(lambda: stream.read1(BLOCK_BYTES), b"")
+        try:
+            for number, block in enumerate(inflate(blocks) if magic.startswith(GZIP_MAGIC) else blocks):
+                yield block if number else block.removeprefix(BOM_UTF8)
+        except EOFError as error:
+            if left_out is None:
+                raise PitchpulseError(f"{path} is cut short: {error}") from None
+            left_out.tell(f"{path} is cut short, so the match ends early: {error}")
+        except (InflateError, lzma.LZMAError, OSError) as error:
+            raise PitchpulseError(f"{path} is damaged ({error}): get another copy") from None
 
 
-def one_file(files: Files, role: str) -> BytesIO:
-    return BytesIO(read(files[role][0]))
+def read_head(path: Path) -> bytes:
+    head = b""
+    with closing(read_blocks(path, Omissions())) as blocks, suppress(StopIteration):
+        while len(head) < BLOCK_BYTES:
+            head += next(blocks)
+    return head.strip()
 
 
-def file_of_lines(files: Files, role: str) -> bytes:
-    """A file of one frame a line, with plain line ends and no blank lines."""
-    return b"\n".join(filter(None, map(bytes.strip, read(files[role][0]).splitlines())))
-
-
-def first_match(pattern: bytes, content: bytes) -> str | None:
-    found = re.search(pattern, content[:HEAD_BYTES])
-    return found[1].decode() if found else None
-
-
-def require_same_match(described: str | None, tracked: str | None) -> None:
-    if described and tracked and described != tracked:
-        raise PitchpulseError(f"the metadata is of match {described}, but the tracking is of match {tracked}")
-
-
-def with_colours(recording: Recording, colours: Sequence[Any]) -> Recording:
-    home, away = (
-        club._replace(colour=colour.lower()) if re.fullmatch(r"#[0-9a-fA-F]{6}", str(colour)) else club
-        for club, colour in zip(recording.clubs, colours, strict=True)
-    )
-    return replace(recording, clubs=(home, away))
+def read_whole(path: Path) -> bytes:
+    content = bytearray()
+    for block in read_blocks(path):
+        content += block
+        if len(content) > MAX_METADATA_BYTES:
+            raise PitchpulseError(f"{path} is over {MAX_METADATA_BYTES >> 20} MB, the limit for such a file")
+    return bytes(content).strip()

@@ -1,61 +1,107 @@
-"""Signality's files."""
+"""Signality: a JSON array of frames for each half."""
 
 import re
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
 
-import kloppy.signality
-import msgspec
+from msgspec import Struct
 
-from ...errors import PitchpulseError
-from ...schema.frames import PERIODS, SIDES
-from ..recording import Recording, from_dataset, join
-from .files import Files, Layout, Pitch, Role, first_match, read
+from ...schema.frames import SIDES
+from ..sightings import AWAY, HOME, Known, Omissions, Person, Sheet, Sighting, Squad
+from .files import read_head
+from .layouts import TRACKING, Decoder, Files, Layout, Role, json_reader, period_index
+from .metadata import pitch_of, read_metadata
+from .secondspectrum import point_of
 
-
-def _load(files: Files, pitch_m: Pitch) -> Recording:
-    match, venue = msgspec.json.decode(read(files["metadata"][0])), read(files["venue"][0])
-    parts = []
-    # kloppy takes the first file for the first half, whichever it is, so each is loaded alone.
-    for path in files["tracking"]:
-        raw = read(path)
-        if re.search(rb'"jersey_number":\s*-1,\s*"role":\s*[12]\b', raw):
-            raw = _number_unknown_players(raw, match)
-        dataset = kloppy.signality.load(msgspec.json.encode(match), [raw], venue, coordinates="signality")
-        part = from_dataset(dataset)
-        period = int(first_match(rb'"phase":\s*(\d+)', raw) or 1) - 1
-        if not 0 <= period < len(PERIODS):
-            raise PitchpulseError(f"{path} is not from a period of the match")
-        part.frames["period"] = period
-        parts.append(replace(part, kick_offs={period: part.kick_offs[0]}))
-    recording = join(parts)
-    keepers = [(match.get(f"team_{side}_lineup") or {}).get("1", -1) for side in SIDES]
-    people = [person._replace(keeper=person.number == keepers[person.side]) for person in recording.people]
-    return replace(recording, match_id=str(match.get("id", "")) or None, people=people)
+_HOLDERS = {"home_team": HOME, "away_team": AWAY}
+_KEEPER = 1
 
 
-def _number_unknown_players(raw: bytes, match: dict[str, Any]) -> bytes:
-    """kloppy drops whoever is not on the roster. Give each such track a negative number there."""
-    frames = msgspec.json.decode(raw)
-    for side in SIDES:
-        roster, numbers = match[f"team_{side}_players"], {}
-        for player in (player for frame in frames for player in frame[f"{side}_team"]):
-            if player["jersey_number"] == -1:
-                if player["track_id"] not in numbers:
-                    numbers[player["track_id"]] = -len(roster) - 2
-                    roster.append({"name": None, "jersey_number": numbers[player["track_id"]]})
-                player["jersey_number"] = numbers[player["track_id"]]
-    return msgspec.json.encode(frames)
+class _Thing(Struct, gc=False):
+    position: list[float | None] | None = None
+    jersey_number: int | None = None
+    role: int | None = None
+    track_id: str | int | None = None
+    team: str | None = None
+
+
+class _Frame(Struct, gc=False):
+    idx: int
+    match_time: float
+    phase: int | None = 1
+    utc_time: float | None = None
+    state: str | None = None
+    home_team: list[_Thing] | None = None
+    away_team: list[_Thing] | None = None
+    ball: _Thing | None = None
+
+
+_frame = json_reader(_Frame, "a Signality frame")
+
+
+def _person(squad: Squad, key: tuple[int | None, str | int | None, bool]) -> Person:
+    number, track, keeper = key
+    listed = squad.unnamed[track] if number is None else squad.numbered[number]
+    return Person(listed.id, keeper, listed.name, listed.number)
+
+
+class _Decoder(Decoder):
+    keys = rb"idx|match_time|phase|utc_time|state|home_team|away_team|referees|ball"
+
+    def use(self, sheet: Sheet) -> None:
+        super().use(sheet)
+        self._people = [Known(partial(_person, squad)) for squad in sheet.squads]
+
+    def decode(self, record: bytes) -> Sighting:
+        frame = _frame(record)
+        ball, seconds = frame.ball or _Thing(), frame.match_time / 1000
+        seen = Sighting(frame.idx, period_index(frame.phase), seconds, [], [], point_of(ball.position))
+        seen.in_play, seen.holder = (
+            frame.state == "running" if frame.state else None,
+            _HOLDERS.get(ball.team or ""),
+        )
+        seen.kick_off_s = frame.utc_time and frame.utc_time / 1000 - seconds
+        sides = ((frame.home_team, seen.home), (frame.away_team, seen.away))
+        for people, (players, spots) in zip(self._people, sides, strict=True):
+            for one in players or ():
+                if point := point_of(one.position):
+                    numbered = one.jersey_number is not None and one.jersey_number >= 0
+                    known_as = (one.jersey_number, None) if numbered else (None, one.track_id)
+                    spots.append((people[*known_as, one.role == _KEEPER], point[0], point[1]))
+        return seen
+
+
+def _sheet(files: Files) -> Sheet:
+    meta, venue = read_metadata(*files["metadata"]), read_metadata(*files["venue"])
+    home, away = (Squad(side, *[meta.find(f"team{word}name").text] * 2) for side, word in enumerate(SIDES))
+    for squad in (home, away):
+        for player in meta.find(f"team{squad.side}players").items():
+            squad.add([], player.get("jerseynumber").whole, player.get("name").text, False)
+    length, width, *_ = *(size.number for size in venue.find("pitchsize").items()), None, None
+    about = next(meta.each("teamhomename"), meta)
+    return Sheet(about.get("id").text, (home, away), pitch_of(length, width), meta.find("timestart").time_s)
+
+
+def _read(files: Files, sheet: Sheet, left_out: Omissions) -> Iterator[Sighting]:
+    def start_of(path: Path) -> list[int]:
+        found = (re.search(rb'"%s":\s*(\d+)' % key, read_head(path)) for key in (b"phase", b"idx"))
+        return [int(one[1]) if one else 0 for one in found]
+
+    entries = chain.from_iterable(map(_Decoder(sheet, left_out).read, sorted(files[TRACKING], key=start_of)))
+    return (entry for entry in entries if isinstance(entry, Sighting))
 
 
 LAYOUTS = (
     Layout(
         (
-            Role("tracking", rb'"match_time"', many=True),
-            Role("venue", rb'"pitch_size"'),
-            Role("metadata", rb'"team_home_name"'),
+            Role(TRACKING, rb'"match_time"', many=True),
+            Role("venue", rb'"pitch_size"', optional=True),
+            Role("metadata", rb'"team_home_(?:name|players)"', optional=True),
         ),
-        _load,
-        "the metadata JSON, the venue JSON and each half's tracking JSON",
+        "each half's tracking JSON and the venue JSON, and takes the metadata JSON",
+        _sheet,
+        read=_read,
     ),
 )

@@ -1,8 +1,7 @@
 """When shots were taken, which is what `threat` is learned from in match files."""
 
-import csv
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from ...errors import PitchpulseError
 from ...schema.codec import event_time
 from ...schema.frames import PERIODS, SIDES
+from ...spreadsheets import find_header, numbered_rows, plain_name
 
 NEAR_PLAY_S = 60.0
 
@@ -30,29 +30,30 @@ class ShotTimes:
         self.path = path
         self.matches: dict[str, list[ShotTime]] = {}
         with path.open(newline="", encoding="utf-8-sig") as file:
-            reader = csv.reader(file, delimiter=max(",;\t", key=path.read_text("latin-1").count))
             try:
-                rows = (
-                    [cell.strip().removesuffix(".0") for cell in row]
-                    for row in reader
-                    if "".join(row).strip()
-                )
-                header = [name.lower() for name in next(rows, [])]
-                if not {"match", "team"} <= {*header} or not {"timestamp", "frame_id"} & {*header}:
-                    raise ValueError(
-                        "the header must name the columns match, team, and timestamp or frame_id"
-                    )
-                for row in rows:
-                    if any(row[len(header) :]):
-                        raise ValueError("it has more cells than the header")
-                    cells = dict(zip(header, row, strict=False))
-                    self.matches.setdefault(cells.get("match", ""), []).append(_shot(cells, reader.line_num))
+                self._read(file)
             except UnicodeError:
                 raise PitchpulseError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from None
-            except (ValueError, csv.Error, PitchpulseError) as error:
-                raise PitchpulseError(f"{path}, line {reader.line_num}: {error}") from None
+            except PitchpulseError as error:
+                raise PitchpulseError(f"{path}, {error}") from None
         if not self.matches:
             raise PitchpulseError(f"{path} lists no shots")
+
+    def _read(self, file: TextIO) -> None:
+        header = find_header(file, {"match", "team", "timestamp", "frame_id"}.__contains__)
+        rows = numbered_rows(file, header) if header else iter([(1, [])])
+        line, names = next(rows)
+        names = [*map(plain_name, names)]
+        if not {"match", "team"} <= {*names} or not {"timestamp", "frame_id"} & {*names}:
+            raise PitchpulseError(
+                f"line {line}: the header must name the columns match, team, and timestamp or frame_id"
+            )
+        for line, row in rows:
+            cells = {name: cell.strip().removesuffix(".0") for name, cell in zip(names, row, strict=True)}
+            try:
+                self.matches.setdefault(cells["match"], []).append(_shot(cells, line))
+            except (ValueError, PitchpulseError) as error:
+                raise PitchpulseError(f"line {line}: {error}") from None
 
     def placed(
         self, match: str, period: NDArray[np.int64], frame_id: NDArray[np.int64], seconds: NDArray[np.float64]

@@ -35,7 +35,7 @@ class PaperSettings:
     blur_m: float = 1.5
     """Each state is shifted by about so much. Without that, the network learns cells by heart too soon."""
     weight_decay: float = 1.0
-    batches: int = 1500
+    batches: int = 3000
     """The most that early stopping may choose."""
     early_stopping: bool = True
     positions_only: bool = False

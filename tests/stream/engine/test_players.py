@@ -10,7 +10,9 @@ from support.moves import Move
 from support.scenes import as_json, lines_of, moved, play, players, real, sample_lines, scene, ticks
 
 from pitchpulse.errors import PitchpulseError
+from pitchpulse.schema.codec import format_time
 from pitchpulse.stream import Engine
+from pitchpulse.tracking.examples import hawkeye_lines
 
 
 def readings(messages, hz=5):
@@ -179,3 +181,26 @@ def test_a_pass_says_how_it_compared_with_the_best_option():
     assert back.choice < 0.5 and back.best_value == pytest.approx(forward.value, abs=0.03)
     cut_out = Move(h9=(10, 0), h10=(10, 22), a9=(10.3, 12)).kick("a9", 14).wait(1).events("pass")[0]
     assert (cut_out.complete, cut_out.target) == (False, "h10") and cut_out.chance < 0.6
+
+
+def test_a_reading_does_not_depend_on_a_set_piece_in_another_match():
+    def readings(*others):
+        lines = [line for pair in zip(hawkeye_lines()[1400:1700], *others, strict=False) for line in pair]
+        found = Engine(players_hz=5).process(lines).topics["players"].messages
+        return [one for one in found if one.match == "hawkeye"]
+
+    corner = [line.replace(b'"hawkeye"', b'"other"') for line in hawkeye_lines()[:1]] * 300
+    corner = [restaged(line, number) for number, line in enumerate(corner)]
+    assert {one.status for one in Engine().process(corner).valuations[50:]} == {"set_piece"}
+    assert readings(corner) == readings()
+
+
+def restaged(line, number):
+    """The frame, later and with the players astir, waiting for a corner."""
+    frame = json.loads(line)
+    frame |= {"frame_id": number, "timestamp": format_time(1e9 + number / 25), "clock": number / 25}
+    frame["ball"] = {"x": 52.2, "y": 33.7, "z": 0, "status": False}
+    for team in frame["teams"].values():
+        for player in team["players"]:
+            player["y"] += number % 5 / 100
+    return json.dumps(frame).encode()
