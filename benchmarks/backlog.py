@@ -49,6 +49,14 @@ def backlog(bench: Bench) -> Iterator[Figure]:
         "one worker / stock Faust with our model", ours.frames_per_s / rates["stock"].frames_per_s, "x", 8
     )
 
+    lean = bench.topics()
+    fill(lean, matches)
+    worker = bench.start([*PITCHPULSE, "worker", "--metrics-port", 0, "--players-hz", 0], lean)
+    without = _rate(lean, total, limit_s, worker)
+    worker.kill()
+    yield from _figures("one worker, players off", without)
+    yield Figure("players off / plain pipeline", without.frames_per_s / rates["plain"].frames_per_s, "x", 40)
+
     shared = bench.topics()
     workers = [bench.worker(shared, "--session-timeout", 120) for _ in range(2)]
     wait_for(lambda: all(_metric(one, "partitions") == shared.partitions / 2 for one in workers), *workers)

@@ -74,9 +74,13 @@ def convert(
         matches, files = delivery.matches, delivery.paths
     if output.exists() and any(path.exists() and output.samefile(path) for path in files):
         raise PitchpulseError(f"cannot write {output}: it is one of the input files")
-    gc.freeze()  # So that the collector does not look through the libraries again and again.
-    for line in convert_to_file(matches, output, match_id, events, partial(typer.echo, err=True)):
-        typer.echo(line)
+    gc.disable()  # Frames hold no cycles, and looking for them takes a tenth of the time.
+    try:
+        typer.echo(
+            "\n".join(convert_to_file(matches, output, match_id, events, partial(typer.echo, err=True)))
+        )
+    finally:
+        gc.enable()
 
 
 def _columns(options: list[str]) -> dict[str, str]:

@@ -76,6 +76,18 @@ services:
     restart: "no"
     command: [replay, sample, --skip-gaps, --metrics-port, "9465"]
 
+  ingest:
+    <<: *pitchpulse
+    profiles: [live]
+    command: [ingest, "${PROVIDER:-tracab}", --meta, /match, --metrics-port, "9466"]
+    # A folder, so that a metadata file which is replaced in it is seen.
+    volumes: ["${MATCH_FOLDER:-.}:/match:ro"]
+    environment:
+      <<: *environment
+      PITCHPULSE_SOURCE: ${PITCHPULSE_SOURCE:-}
+      PITCHPULSE_SOURCE_LOGIN: ${PITCHPULSE_SOURCE_LOGIN:-}
+      PITCHPULSE_SOURCE_HEADER: ${PITCHPULSE_SOURCE_HEADER:-}
+
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped

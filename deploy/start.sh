@@ -13,7 +13,7 @@ if [ "${1:-}" = --compile ]; then
     exec "$root/bin/python" -P -c '
 from pitchpulse.stream import Engine
 for model in ("default", "paper"):
-    Engine(model).warm_up()'
+    Engine(model, players_hz=5).warm_up()'
 fi
 
 # Numba reads a cache only where it could also write, and the root file system may be read-only.

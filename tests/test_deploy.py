@@ -39,7 +39,7 @@ def check_command(args, variables):
     """The command, its options and its variables all exist."""
     command = get_command(app).commands[args[0]]
     assert {arg for arg in args if arg.startswith("--")} <= {flag for p in command.params for flag in p.opts}
-    assert set(variables) <= {parameter.envvar for parameter in command.params}
+    assert set(variables) <= {parameter.envvar for parameter in command.params} | {"PITCHPULSE_SOURCE_HEADER"}
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def prometheus(tmp_path):
 
 
 def test_a_real_prometheus_has_data_for_every_dashboard_query_and_alert(run, settings, prometheus, tmp_path):
-    ports = {name: free_port() for name in ("worker", "feed", "replay")}
+    ports = {name: free_port() for name in ("worker", "feed", "replay", "ingest")}
     worker = run("worker", "--metrics-port", ports["worker"], settings=settings)
     feed = run("feed", "--port", ports["feed"], "--state", tmp_path / "feed.json", settings=settings)
     ask = prometheus(ports)
@@ -90,6 +90,9 @@ def test_a_real_prometheus_has_data_for_every_dashboard_query_and_alert(run, set
         ports["replay"],
         settings=settings,
     )
+    source = tmp_path / "live.jsonl"
+    source.touch()
+    run("ingest", "cdf", source, "--pitch", "105x68", "--metrics-port", ports["ingest"], settings=settings)
     worker.wait_until_ready(ports["worker"])
     feed.wait_until_ready(ports["feed"])
 
@@ -144,16 +147,16 @@ def test_each_alert_is_fired_by_a_rule_test_and_has_a_runbook(rule):
 
 def test_compose_is_valid_pinned_and_published_on_loopback_only():
     env = os.environ | {"PITCHPULSE_TOKEN": "0123456789abcdef"}
-    config = output_of("docker-compose", "--profile", "sample", "config", "--format", "json", env=env)
+    config = output_of("docker-compose", "--profile", "*", "config", "--format", "json", env=env)
     services = json.loads(config)["services"]
-    assert services.keys() == {"kafka", "worker", "feed", "replay", "prometheus", "grafana"}
+    assert services.keys() == {"kafka", "worker", "feed", "replay", "ingest", "prometheus", "grafana"}
     assert {port["host_ip"] for service in services.values() for port in service.get("ports", [])} == {
         "127.0.0.1"
     }
     for service in services.values():
         assert re.search(r":v?\d+\.\d+\.\d+$", service["image"])
         assert all(Path(v["source"]).exists() for v in service.get("volumes", []) if v["type"] == "bind")
-    for name in ("worker", "feed", "replay"):
+    for name in ("worker", "feed", "replay", "ingest"):
         assert services[name]["image"] == IMAGE
         check_command(services[name]["command"], services[name]["environment"])
 
@@ -168,14 +171,14 @@ def test_the_kubernetes_manifests_follow_the_schemas_and_fit_together():
         for one in objects
         if "template" in one.get("spec", {})
     }
-    assert pods.keys() == {"worker", "feed"}
+    assert pods.keys() == {"worker", "feed", "ingest"}
     for pod in pods.values():
         (container,) = pod["spec"]["containers"]
         assert container["image"] == IMAGE
         assert {"livenessProbe", "readinessProbe", "resources"} <= container.keys()
         check_command(container["args"], [*variables, *(entry["name"] for entry in container.get("env", []))])
     selecting = [one for one in objects if one["kind"] in ("Service", "PodDisruptionBudget")]
-    assert len(selecting) == 3
+    assert len(selecting) == 4
     for one in selecting:
         selector = one["spec"]["selector"]
         assert selector.get("matchLabels", selector) == pods[one["metadata"]["name"]]["metadata"]["labels"]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ..errors import PitchpulseError
-from ..schema.frames import Frame, Marker
+from ..schema.codec import decode
 from ..schema.pitch import STANDARD_PITCH_M
-from .convert import OUT_OF_ORDER, WINDOW, match_messages, write_match
+from .convert import OUT_OF_ORDER, WINDOW, match_lines, write_lines, write_match
 from .framing import Framer
 from .sightings import Entry, Omissions, Sheet
 
@@ -23,11 +23,11 @@ class _Pass:
         self._matches, self._match_id, self._window, self.left_out = matches, match_id, window, left_out
         self.framers: list[Framer] = []
 
-    def __iter__(self) -> Iterator[Frame | Marker]:
+    def __iter__(self) -> Iterator[bytes]:
         for sheet, entries in self._matches(self.left_out):
             further = f".{len(self.framers) + 1}" if self.framers else ""
             self.framers.append(Framer(sheet, self.left_out, self._match_id and self._match_id + further))
-            yield from match_messages(self.framers[-1], entries, self._window)
+            yield from match_lines(self.framers[-1], entries, self._window)
 
 
 def convert_to_file(
@@ -49,19 +49,20 @@ def convert_to_file(
         return reading, result
 
     report: list[str] = []
-    merge: Callable[[Iterable[Frame | Marker]], Iterable[Frame | Marker]] = iter
     if events:
         from .officials.merging import Officials
         from .officials.reading import read_events
         from .officials.timing import Survey
 
         listed = read_events(events)
-        reading, survey = run(Survey)
+        reading, survey = run(lambda lines: Survey(map(decode, lines)))
         if len(reading.framers) > 1:
             raise PitchpulseError("--events is for one match, and the table has several")
         officials = Officials(listed, survey)
-        merge, report = officials.merge, officials.report()
-    reading, _ = run(lambda messages: write_match(merge(messages), output))
+        reading, _ = run(lambda lines: write_match(officials.merge(map(decode, lines)), output))
+        report = officials.report()
+    else:
+        reading, _ = run(lambda lines: write_lines(lines, output))
     return [*(f"{output}: {_describe(one)}" for one in reading.framers), *reading.left_out.summary(), *report]
 
 

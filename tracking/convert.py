@@ -12,9 +12,10 @@ from isal import igzip
 
 from ..errors import PitchpulseError
 from ..files import whole_file
+from ..schema.codec import decode, encode
 from ..schema.frames import PERIODS, Frame, Marker, Match
 from ..schema.pitch import STANDARD_PITCH_M
-from .framing import Framer, home_direction
+from .framing import Framer, home_direction, read_frame
 from .providers import Pitch, identify
 from .sightings import Entry, LeftOut, Omissions, Sighting
 
@@ -33,8 +34,7 @@ def dataset_frames(dataset: TrackingDataset, match_id: str | None = None) -> Ite
     from .providers.datasets import read_dataset
 
     sheet, sightings = read_dataset(dataset)
-    messages = match_messages(Framer(sheet, Omissions(), match_id), sightings, window=None)
-    return (message for message in messages if isinstance(message, Frame))
+    return map(read_frame, match_lines(Framer(sheet, Omissions(), match_id), sightings, window=None))
 
 
 def provider_messages(
@@ -47,19 +47,23 @@ def provider_messages(
     """The frames of a provider's files, in constant memory for a format that has a frame to a line."""
     left_out = left_out or Omissions()
     ((sheet, entries),) = identify(provider, paths, pitch_m).matches(left_out)
-    return match_messages(Framer(sheet, left_out, match_id), entries)
+    return map(decode, match_lines(Framer(sheet, left_out, match_id), entries))
 
 
 def write_match(frames: Iterable[Frame | Marker], path: Path) -> int:
     """Write a match file, gzipped if its name ends in .gz, and return the number of messages."""
-    encoder, written = msgspec.json.Encoder(), 0
+    return write_lines(map(encode, frames), path)
+
+
+def write_lines(lines: Iterable[bytes], path: Path) -> int:
+    written = 0
     with whole_file(path) as scratch, scratch.open("wb") as plain:
         # With no name or time in the header, the same input gives the same bytes.
         out = igzip.IGzipFile("", "wb", 2, plain, mtime=0) if path.suffix.lower() == ".gz" else plain
         with out, ThreadPoolExecutor(1) as packer:
             packing: list[Future[int]] = []
-            for block in batched(frames, _BLOCK, strict=False):
-                packing.append(packer.submit(out.write, encoder.encode_lines(block)))
+            for block in batched(lines, _BLOCK, strict=False):
+                packing.append(packer.submit(out.write, b"\n".join((*block, b""))))
                 written += len(block)
                 if len(packing) > 4:
                     packing.pop(0).result()
@@ -68,16 +72,16 @@ def write_match(frames: Iterable[Frame | Marker], path: Path) -> int:
     return written
 
 
-def match_messages(
-    framer: Framer, entries: Iterable[Entry], window: int | None = WINDOW
-) -> Iterator[Frame | Marker]:
+def match_lines(framer: Framer, entries: Iterable[Entry], window: int | None = WINDOW) -> Iterator[bytes]:
     """Frames in order of time. With a `window` of None the whole match is held, and any order will do."""
     for entry in _with_ends_chosen(framer, _in_order(entries, framer.left_out, window)):
         if isinstance(entry, Marker):
-            yield msgspec.structs.replace(entry, match=Match(framer.match_id or entry.match.id), run=None)
+            yield encode(
+                msgspec.structs.replace(entry, match=Match(framer.match_id or entry.match.id), run=None)
+            )
             continue
         try:
-            yield framer.frame(entry)
+            yield framer.line(entry)
         except LeftOut as why:
             framer.left_out.add(str(why))
     for period, on, off in zip(PERIODS, framer.on_pitch, framer.off_pitch, strict=True):

@@ -5,26 +5,24 @@ It looks only at the past, so a live feed and a file give the same frames.
 
 import hashlib
 from collections.abc import Sequence
-from math import isfinite
+from math import floor
 from operator import itemgetter
 from statistics import fmean
 
+import msgspec
+
 from ..errors import PitchpulseError
-from ..schema.codec import format_time
+from ..schema.codec import encode, format_time
 from ..schema.frames import (
     KICK_OFF_CLOCK_S,
     MAX_ID_LENGTH,
     MAX_LISTED_PLAYERS,
     PERIODS,
-    Ball,
     Frame,
     Match,
-    Player,
-    Team,
-    Teams,
 )
 from ..schema.pitch import STANDARD_PITCH_M
-from .sightings import LeftOut, Omissions, Person, Sheet, Sighting, Spot, plain_direction, xs_of
+from .sightings import AWAY, HOME, LeftOut, Omissions, Person, Sheet, Sighting, Spot, plain_direction, xs_of
 
 NAMES_EVERY_MS = 10_000
 OFF_PITCH_M = 8.0
@@ -39,8 +37,12 @@ _CLOCKS_MS = [1000 * KICK_OFF_CLOCK_S[period] for period in PERIODS]
 _SHOOTOUT = PERIODS.index("shootout")
 _LONGEST_PERIOD_S, _LAST_YEAR_S = 1e6, 2e11
 _KEEPER_M = 25.0
-_WHOLE = 1.5 * 2**52
-"""Adding this and taking it away rounds a float, several times as fast as `round`."""
+_MOST_CM = 7500
+_METRES = [repr(cm / 100) for cm in range(-_MOST_CM, _MOST_CM + 1)]
+_THOUSANDTHS = [f"{ms:03}" for ms in range(1000)]
+_STATUSES = {None: "", True: ',"status":true', False: ',"status":false'}
+_TURNS = ("", ',"ends_swapped":true')
+read_frame = msgspec.json.Decoder(Frame).decode
 _person = itemgetter(0)
 
 
@@ -64,6 +66,8 @@ class Framer:
         self.match_id = match_id
         """If none is given, it is settled by the first frame."""
         self.left_out, self.frames = left_out, 0
+        self.clock_s = 0.0
+        """Of the last frame."""
         self.on_pitch, self.off_pitch = [0] * len(PERIODS), [0] * len(PERIODS)
         """How many positions each period has had."""
         self._swapped: dict[int, bool] = {_SHOOTOUT: False}
@@ -74,9 +78,12 @@ class Framer:
         self.use(sheet)
 
     def use(self, sheet: Sheet) -> None:
-        self.sheet, self._match = sheet, None
+        self.sheet, self._pieces = sheet, None
         length_m, width_m = sheet.pitch_m or STANDARD_PITCH_M
-        self._reach_m = length_m / 2 + OFF_PITCH_M, width_m / 2 + OFF_PITCH_M
+        self._reach_m = (
+            min(length_m / 2 + OFF_PITCH_M, _MOST_CM / 100),
+            min(width_m / 2 + OFF_PITCH_M, _MOST_CM / 100),
+        )
         self._named: set[Person] = set()
         self._named_at_ms = -(2**62)
 
@@ -90,22 +97,25 @@ class Framer:
         if direction or leads:
             self._swapped[opening[0].period] = (direction or sum(leads)) < 0
 
-    def frame(self, seen: Sighting) -> Frame:
-        """Raises LeftOut."""
-        period, unit_m = seen.period, seen.unit_m
-        if not (abs(seen.seconds) < _LONGEST_PERIOD_S and abs(seen.frame_id) < 2**63):
+    def line(self, seen: Sighting) -> bytes:
+        """A frame as JSON. Raises LeftOut.
+
+        It is put together from ready-made pieces, which is quicker than making and encoding a Frame.
+        """
+        period, unit_m, seconds = seen.period, seen.unit_m, seen.seconds
+        if not (-_LONGEST_PERIOD_S < seconds < _LONGEST_PERIOD_S and abs(seen.frame_id) < 2**63):
             raise LeftOut("frames with an impossible time or number")
         if period not in self._swapped:
             self.choose_ends([seen])
         swapped = self._swapped.get(period, False)
         cm = -100.0 * unit_m if swapped else 100.0 * unit_m
         high_x, high_y = self._reach_m[0] / unit_m, self._reach_m[1] / unit_m
-        low_x, low_y, whole = -high_x, -high_y, _WHOLE
+        low_x, low_y, text, zero = -high_x, -high_y, _METRES, _MOST_CM + 0.5
 
-        sides, named = [], False
+        sides, texts, named = [], [], False
         for spots in (seen.home, seen.away):
             players = [
-                Player(who.id, (x * cm + whole - whole) / 100.0, (y * cm + whole - whole) / 100.0, who.keeper)
+                f'{who.before_x}{text[floor(x * cm + zero)]},"y":{text[floor(y * cm + zero)]}{who.after_y}'
                 for who, x, y in spots
                 if low_x <= x <= high_x and low_y <= y <= high_y
             ]
@@ -115,39 +125,39 @@ class Framer:
                 raise LeftOut(f"frames with over {MAX_LISTED_PLAYERS} players in a team")
             self.on_pitch[period] += len(players)
             named = named or not self._named.issuperset(map(_person, spots))
-            sides.append((players, spots))
+            sides.append(spots)
+            texts.append(",".join(players))
 
-        squads = self.sheet.squads
-        ball = Ball(None, None, None, seen.in_play, None if seen.holder is None else squads[seen.holder].id)
+        ball = '"x":null,"y":null,"z":null'
         if seen.ball:
             x, y, z = seen.ball
-            has_height = z is not None and isfinite(z)
             # Second Spectrum sends a lost ball as (0, 0, -10).
             if low_x <= x <= high_x and low_y <= y <= high_y and not (z and z * unit_m < -1):
-                ball.x, ball.y = (x * cm + whole - whole) / 100.0, (y * cm + whole - whole) / 100.0
-                ball.z = (z * abs(cm) + whole - whole) / 100.0 if z is not None and has_height else None
+                height = text[floor(z * abs(cm) + zero)] if z is not None and z < high_y else "null"
+                ball = f'"x":{text[floor(x * cm + zero)]},"y":{text[floor(y * cm + zero)]},"z":{height}'
 
-        since_ms = round(seen.seconds * 1000)
+        since_ms = round(seconds * 1000)
         if period not in self._starts_ms:
             self._starts_ms[period] = self._start_ms(seen, since_ms)
         time_ms = self._last_ms[period] = self._starts_ms[period] + since_ms
         if seen.in_play is not False:
             self._played_ms = time_ms
-        teams = Teams(Team(squads[0].id, sides[0][0]), Team(squads[1].id, sides[1][0]))
-        if named or abs(time_ms - self._named_at_ms) >= NAMES_EVERY_MS:
-            self._name(teams, [spots for _, spots in sides], time_ms)
+        second, ms = divmod(time_ms, 1000)
+        if second != self._second:
+            self._second, self._second_text = second, format_time(second)[:-4]
+        self.clock_s = (_CLOCKS_MS[period] + since_ms - (seen.late_s and round(seen.late_s * 1000))) / 1000
+        match, home, away, holders = self._pieces or self._make_pieces(texts)
+        line = (
+            f'{{"frame_id":{seen.frame_id},"timestamp":"{self._second_text}{_THOUSANDTHS[ms]}Z",'
+            f'"period":"{PERIODS[period]}","match":{match},"teams":{{"home":{{"id":{home},"players":[{texts[0]}]}},'
+            f'"away":{{"id":{away},"players":[{texts[1]}]}}}},"ball":{{{ball}{_STATUSES[seen.in_play]}'
+            f'{holders[seen.holder]}}},"clock":{self.clock_s}{_TURNS[swapped or seen.turned]}}}'
+        ).encode()
         self.frames += 1
-        clock_ms = _CLOCKS_MS[period] + since_ms - round(seen.late_s * 1000)
-        return Frame(
-            seen.frame_id,
-            self._timestamp(time_ms),
-            PERIODS[period],
-            self._match or self._describe(teams),
-            teams,
-            ball,
-            clock_ms / 1000,
-            swapped or seen.turned,
-        )
+        if named or abs(time_ms - self._named_at_ms) >= NAMES_EVERY_MS:
+            self._named_at_ms = time_ms
+            return self._with_names(line, sides)
+        return line
 
     def _near(self, spots: list[Spot], period: int, high_x: float, high_y: float) -> list[Spot]:
         near = [spot for spot in spots if abs(spot[1]) <= high_x and abs(spot[2]) <= high_y]
@@ -156,24 +166,32 @@ class Framer:
         self.left_out.add(OFF_PITCH, astray)
         return near
 
-    def _name(self, teams: Teams, sides: list[list[Spot]], time_ms: int) -> None:
-        self._named_at_ms = time_ms
+    def _with_names(self, line: bytes, sides: list[list[Spot]]) -> bytes:
         if len(self._named) > 100 * MAX_LISTED_PLAYERS:
             self._named.clear()
-        for team, squad, spots in zip((teams.home, teams.away), self.sheet.squads, sides, strict=True):
+        frame = read_frame(line)
+        for team, squad, spots in zip(
+            (frame.teams.home, frame.teams.away), self.sheet.squads, sides, strict=True
+        ):
             team.name, team.colour = squad.name, squad.colour
             for player, (person, _, _) in zip(team.players, spots, strict=True):
                 player.name, player.number = person.name, person.number
                 self._named.add(person)
+        return encode(frame)
 
-    def _describe(self, teams: Teams) -> Match:
+    def _make_pieces(self, players: list[str]) -> tuple[str, str, str, dict[int | None, str]]:
+        """The match, each team's id, and what says that each has the ball."""
         self.match_id = self.match_id or (self.sheet.match_id or "")[:MAX_ID_LENGTH]
         if not self.match_id:
             # No two matches begin with everybody on the same spot.
-            self.match_id = "match-" + hashlib.sha256(repr((teams, self._last_ms)).encode()).hexdigest()[:10]
+            digest = hashlib.sha256(repr((players, self._last_ms)).encode()).hexdigest()
+            self.match_id = f"match-{digest[:10]}"
         pitch_m = self.sheet.pitch_m
-        self._match = Match(self.match_id, *(pitch_m if pitch_m and pitch_m != STANDARD_PITCH_M else ()))
-        return self._match
+        match = Match(self.match_id, *(pitch_m if pitch_m and pitch_m != STANDARD_PITCH_M else ()))
+        home, away = (encode(squad.id).decode() for squad in self.sheet.squads)
+        holders = {None: "", HOME: f',"poss_team_id":{home}', AWAY: f',"poss_team_id":{away}'}
+        self._pieces = encode(match).decode(), home, away, holders
+        return self._pieces
 
     def _start_ms(self, seen: Sighting, since_ms: int) -> int:
         """The provider's time where that makes sense, else with a break after the period before."""
@@ -191,9 +209,3 @@ class Framer:
         if before_ms and start_ms + since_ms < earliest_ms:
             return before_ms + ASSUMED_BREAK_MS - min(since_ms, 0)
         return start_ms
-
-    def _timestamp(self, time_ms: int) -> str:
-        second, ms = divmod(time_ms, 1000)
-        if second != self._second:
-            self._second, self._second_text = second, format_time(second)[:-4]
-        return f"{self._second_text}{ms:03}Z"

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from ..schema.codec import encode
 from ..schema.frames import MAX_ID_LENGTH, SIDES, Marker
 
 HOME, AWAY = 0, 1
@@ -24,6 +25,13 @@ class Person(Struct, eq=False, gc=False):
     keeper: bool = False
     name: str | None = None
     number: int | None = None
+    before_x: str = ""
+    after_y: str = ""
+    """This player's JSON, around the coordinates."""
+
+    def __post_init__(self) -> None:
+        self.before_x = f'{{"id":{encode(self.id).decode()},"x":'
+        self.after_y = ',"keeper":true}' if self.keeper else "}"
 
 
 Spot = tuple[Person, float, float]

@@ -3,7 +3,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: pitchpulse
-resources: [namespace.yaml, worker.yaml, feed.yaml]
+resources: [namespace.yaml, worker.yaml, feed.yaml, ingest.yaml]
 labels:
   - pairs: {app.kubernetes.io/name: pitchpulse}
     includeSelectors: true

@@ -63,11 +63,28 @@ groups:
           runbook: docs/operations.md#pitchpulseflagignored
 
       - alert: PitchpulseSenderDropping
-        expr: increase(pitchpulse_replay_dropped_frames_total[1m]) > 0
+        expr: |
+          increase(pitchpulse_replay_dropped_frames_total[1m]) > 0
+            or increase(pitchpulse_ingest_dropped_frames_total[1m]) > 0
         labels: {severity: page}
         annotations:
           summary: The sender {{ $labels.instance }} has no room left for frames that Kafka cannot take
           runbook: docs/operations.md#pitchpulsesenderdropping
+
+      - alert: PitchpulseSourceSilent
+        expr: pitchpulse_ingest_silent_seconds > 5 and pitchpulse_ingest_playing == 1
+        labels: {severity: page}
+        annotations:
+          summary: The provider's feed into {{ $labels.instance }} has stopped in the middle of a period
+          runbook: docs/operations.md#pitchpulsesourcesilent
+
+      - alert: PitchpulseSourceUnreachable
+        expr: pitchpulse_ingest_connected == 0
+        for: 30s
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach its provider"
+          runbook: docs/operations.md#pitchpulsesourceunreachable
 
       - alert: PitchpulseLagging
         # 25 messages for each match is a second of play.

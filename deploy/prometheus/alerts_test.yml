@@ -304,3 +304,28 @@ tests:
         eval_time: 30s
         exp_samples:
           - {labels: '{alertname="PitchpulseSenderDropping"}', value: 1}
+
+  - name: a provider is silent at half time (from 20 s), then in play (from 80 s), and then hangs up (from 100 s)
+    interval: 2s
+    input_series:
+      - *worker_ready
+      - *feed_connected
+      - series: pitchpulse_ingest_silent_seconds{instance="i", job="pitchpulse-ingest"}
+        values: 0x10 2+2x19 0x9 2+2x40
+      - series: pitchpulse_ingest_playing{instance="i", job="pitchpulse-ingest"}
+        values: 1x10 0x19 1x50
+      - series: pitchpulse_ingest_connected{instance="i", job="pitchpulse-ingest"}
+        values: 1x50 0x30
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 50s
+        exp_samples: []
+      - expr: *firing
+        eval_time: 90s
+        exp_samples:
+          - {labels: '{alertname="PitchpulseSourceSilent"}', value: 1}
+      - expr: *firing
+        eval_time: 140s
+        exp_samples:
+          - {labels: '{alertname="PitchpulseSourceSilent"}', value: 1}
+          - {labels: '{alertname="PitchpulseSourceUnreachable"}', value: 1}

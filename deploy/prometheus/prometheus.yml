@@ -1,5 +1,5 @@
-# The names `worker`, `feed` and `replay` resolve to every instance, both in the Compose stack and in the
-# Kubernetes namespace, so scaling needs no change here. The alerts rely on the three job names.
+# The names `worker`, `feed`, `replay` and `ingest` resolve to every instance, both in the Compose stack and in
+# the Kubernetes namespace, so scaling needs no change here. The alerts rely on the job names.
 global:
   scrape_interval: 2s
   scrape_timeout: 2s
@@ -17,6 +17,9 @@ scrape_configs:
   - job_name: pitchpulse-replay
     dns_sd_configs:
       - {names: [replay], type: A, port: 9465, refresh_interval: 5s}
+  - job_name: pitchpulse-ingest
+    dns_sd_configs:
+      - {names: [ingest], type: A, port: 9466, refresh_interval: 5s}
 
 # To be paged, name an Alertmanager:
 # alerting:

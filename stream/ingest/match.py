@@ -3,20 +3,21 @@
 import logging
 from collections.abc import Iterator
 
-from msgspec import structs
-
 from ...errors import PitchpulseError
-from ...schema.frames import KICK_OFF_CLOCK_S, PERIODS, Frame, Marker, Match
+from ...schema.frames import KICK_OFF_CLOCK_S, PERIODS, Marker, Match
 from ...tracking.framing import Framer
 from ...tracking.providers import Delivery
-from ...tracking.sightings import OUTSIDE_PERIODS, LeftOut, Omissions
+from ...tracking.sightings import OUTSIDE_PERIODS, LeftOut, Omissions, Sighting
+from ..replay.live_input import LIVE_RUN
+from ..replay.outgoing import Outgoing, outgoing_marker
 
 log = logging.getLogger(__name__)
 
 RESENT = "lines that were sent before"
 _REMEMBERED = 200_000
 """Of lines, at the least: a whole match at 25 frames a second."""
-_FULL_TIME_S = dict(zip(PERIODS, (*[*KICK_OFF_CLOCK_S.values()][1:], 0), strict=True))
+_FULL_TIME_S = [*(KICK_OFF_CLOCK_S[period] for period in PERIODS[1:]), 0]
+_RUN = f',"run":"{LIVE_RUN}"}}'.encode()
 
 
 class LiveMatch:
@@ -32,14 +33,14 @@ class LiveMatch:
         self.described_id, self._lines = sheet.match_id, 0
         self._recent: set[int] = set()
         self._older: set[int] = set()
-        self._last: Frame | None = None
+        self._last: Sighting | None = None
         """None during a break."""
 
     @property
     def is_playing(self) -> bool:
         return self._last is not None
 
-    def take(self, record: bytes) -> Iterator[Frame | Marker]:
+    def take(self, record: bytes) -> Iterator[Outgoing]:
         self._lines += 1
         if not record or self._was_sent(record):
             return
@@ -47,13 +48,13 @@ class LiveMatch:
         try:
             entry = self._decoder.take(record, "line", self._lines)
             if isinstance(entry, Marker):
-                yield structs.replace(entry, match=Match(self.framer.match_id or entry.match.id))
+                yield outgoing_marker(0, entry, self.framer.match_id or str(entry.match.id), LIVE_RUN)
             elif entry:
-                frame = self.framer.frame(entry)
-                if self._last and self._last.period != frame.period:
+                line = self.framer.line(entry)[:-1] + _RUN
+                if self._last and self._last.period != entry.period:
                     yield from self._end_period()
-                self._last = frame
-                yield frame
+                self._last = entry
+                yield Outgoing(0, self.framer.match_id or "", LIVE_RUN, "frame", entry.frame_id, line)
             elif self._left_out.counts[OUTSIDE_PERIODS] > outside:
                 yield from self._end_period()
         except LeftOut as why:
@@ -61,16 +62,16 @@ class LiveMatch:
         except PitchpulseError as why:
             self._left_out.bad(f"line {self._lines}", why)
 
-    def on_silence(self) -> Iterator[Marker]:
+    def on_silence(self) -> Iterator[Outgoing]:
         """A feed that stops once time is up, without the ball in play, has reached a break."""
         last = self._last
-        if last and not last.ball.status and (last.clock or 0) >= _FULL_TIME_S[last.period]:
+        if last and not last.in_play and self.framer.clock_s >= _FULL_TIME_S[last.period]:
             yield from self._end_period()
 
-    def _end_period(self) -> Iterator[Marker]:
+    def _end_period(self) -> Iterator[Outgoing]:
         if self._last:
-            log.info("the %s is over", self._last.period)
-            yield Marker("period_end", Match(self._last.match.id))
+            log.info("the %s is over", PERIODS[self._last.period])
+            yield outgoing_marker(0, Marker("period_end", Match("")), self.framer.match_id or "", LIVE_RUN)
             self._last = None
 
     def _was_sent(self, record: bytes) -> bool:

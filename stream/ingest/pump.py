@@ -5,11 +5,8 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
 
-from ...schema.codec import encode
-from ...schema.frames import Frame, Marker
 from ...tracking.providers.layouts import Decoder
 from ...tracking.sightings import Omissions
-from ..replay.live_input import LIVE_RUN
 from ..replay.outgoing import Outgoing
 from ..replay.sender import FrameSender
 from .assembly import Assembler
@@ -110,16 +107,11 @@ class Pump:
             self.framed_at_s = time.monotonic()
             self.on_sent(self.framed_at_s - arrived_s)
 
-    def _send(self, messages: Iterable[Frame | Marker]) -> None:
+    def _send(self, messages: Iterable[Outgoing]) -> None:
         for message in messages:
-            message.run = LIVE_RUN
-            kind, frame_id = (
-                ("frame", message.frame_id) if isinstance(message, Frame) else (message.event, None)
-            )
-            outgoing = Outgoing(0, str(message.match.id), LIVE_RUN, kind, frame_id, encode(message))
-            self.sender.send(outgoing)
+            self.sender.send(message)
             if self.recorder:
-                self.recorder.add(outgoing.value)
+                self.recorder.add(message.value)
 
     def _chores(self) -> None:
         self.sender.check()

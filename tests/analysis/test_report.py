@@ -9,14 +9,17 @@ from xml.etree import ElementTree
 
 import pytest
 from lxml import html
+from msgspec import structs
 from playwright.sync_api import sync_playwright
 from support.processes import tool
+from support.providers import converted
 from typer.testing import CliRunner
 
 from pitchpulse.analysis.report import collect, findings, scenes
 from pitchpulse.cli.app import app
 from pitchpulse.schema.outputs import Valuation
 from pitchpulse.stream import Engine
+from pitchpulse.tracking.convert import write_match
 from pitchpulse.tracking.examples import hawkeye_lines, match_lines
 
 SECTIONS = ["momentum", "phases", "seconds", "passages", "situations", "players", "coverage"]
@@ -262,3 +265,12 @@ def test_in_a_browser_names_stay_text_nothing_is_fetched_and_the_page_fits_a_pho
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         assert page.locator(".minute").first.bounding_box()["height"] > 0
         browser.close()
+
+
+def test_a_match_with_no_date_shows_none(tmp_path):
+    frames = [
+        structs.replace(f, timestamp="1970-01-01" + f.timestamp[10:]) for f in converted("hawkeye")[:500]
+    ]
+    write_match(frames, tmp_path / "m.jsonl")
+    CliRunner().invoke(app, ["report", str(tmp_path / "m.jsonl"), "-o", str(tmp_path / "r.html")])
+    assert "January" not in (tmp_path / "r.html").read_text()

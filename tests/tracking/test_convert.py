@@ -339,3 +339,10 @@ def test_a_keeper_who_comes_on_as_a_substitute_is_flagged_too():
     assert [one.id for one in teams.home.players + teams.away.players if one.keeper] == [
         str(player.player_id)
     ]
+
+
+def test_skillcorners_left_back_is_on_the_left_too():
+    frames = [decode(line) for line in sample_lines()[::20]]
+    ids = {p.name: p.id for frame in map(decode, sample_lines()[:3000]) for p in frame.teams.home.players}
+    for name, side in (("Alphonso Davies", 1), ("Benjamin Pavard", -1)):
+        assert side * np.mean([p.y for f in frames for p in f.teams.home.players if p.id == ids[name]]) > 10

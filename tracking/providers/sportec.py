@@ -7,13 +7,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
 
-import numpy as np
-
 from ...errors import PitchpulseError
 from ..sightings import AWAY, HOME, OUTSIDE_PERIODS, Omissions, Person, Sheet, Sighting, Squad
 from .files import read_blocks, read_head
 from .layouts import Files, Layout, Role, require_same_match
-from .long_rows import spots_by_frame
 from .metadata import Node, pitch_of, read_metadata
 from .periods import USUAL_FPS
 
@@ -94,6 +91,10 @@ def _read(files: Files, sheet: Sheet, left_out: Omissions) -> Iterator[Sighting]
 
 
 def _sightings(index: int, period: _Period, people: list[tuple[int, Person]]) -> Iterator[Sighting]:
+    import numpy as np  # Here, so that the other providers start without it.
+
+    from .long_rows import spots_by_frame
+
     numbers = sorted(period.times)
     if not numbers:
         return
