@@ -11,7 +11,8 @@ from statistics import median
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
-from kafka import KafkaConsumer, TopicPartition
+from kafka import KafkaConsumer
+from kafka.structs import TopicPartition
 
 from ..stream.kafka.partitioning import partition_of
 from ..stream.kafka.settings import KafkaSettings
@@ -59,7 +60,7 @@ def tracab(bench: Bench) -> Iterator[Figure]:
 
 
 def ingest(bench: Bench) -> Iterator[Figure]:
-    """From a write to `ingest`'s socket until a consumer has the frame, against sending it to Kafka directly."""
+    """From a write to `ingest`'s socket until a consumer has the frame, against sending it directly."""
     count, settings = bench.size(3000, 100) + _WARMING, bench.topics()
     ready = [*match_lines(count, "1")]
     with socket.create_server(("127.0.0.1", 0)) as server, FrameSender(settings) as sender:

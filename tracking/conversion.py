@@ -72,4 +72,5 @@ def _describe(framer: Framer) -> str:
     return (
         f"{framer.frames:,} frames of match {framer.match_id}, {home} v {away}, on a pitch "
         f"{'of' if framer.sheet.pitch_m else 'taken to be'} {length_m:g} x {width_m:g} m"
+        f"{'' if framer.is_dated else ', with no date'}"
     )

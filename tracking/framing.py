@@ -22,7 +22,19 @@ from ..schema.frames import (
     Match,
 )
 from ..schema.pitch import STANDARD_PITCH_M
-from .sightings import AWAY, HOME, LeftOut, Omissions, Person, Sheet, Sighting, Spot, plain_direction, xs_of
+from .sightings import (
+    AWAY,
+    HOME,
+    IMPOSSIBLE,
+    LeftOut,
+    Omissions,
+    Person,
+    Sheet,
+    Sighting,
+    Spot,
+    plain_direction,
+    xs_of,
+)
 
 NAMES_EVERY_MS = 10_000
 OFF_PITCH_M = 8.0
@@ -87,6 +99,10 @@ class Framer:
         self._named: set[Person] = set()
         self._named_at_ms = -(2**62)
 
+    @property
+    def is_dated(self) -> bool:
+        return max(self._last_ms) > 1000 * REAL_TIME_S
+
     def knows_ends(self, period: int) -> bool:
         return period in self._swapped
 
@@ -104,7 +120,7 @@ class Framer:
         """
         period, unit_m, seconds = seen.period, seen.unit_m, seen.seconds
         if not (-_LONGEST_PERIOD_S < seconds < _LONGEST_PERIOD_S and abs(seen.frame_id) < 2**63):
-            raise LeftOut("frames with an impossible time or number")
+            raise LeftOut(IMPOSSIBLE)
         if period not in self._swapped:
             self.choose_ends([seen])
         swapped = self._swapped.get(period, False)

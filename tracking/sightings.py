@@ -104,7 +104,7 @@ class Squad:
     def person(
         self, own_id: object, number: int | None = None, name: str | None = None, keeper: bool = False
     ) -> Person:
-        own_id = f"{self.side}_{number}" if own_id is None else str(own_id)[:MAX_ID_LENGTH]
+        own_id = (f"{self.side}_{number}" if own_id is None else str(own_id))[:MAX_ID_LENGTH]
         return Person(own_id, keeper, name, number if number is not None and 0 <= number < 1000 else None)
 
 
@@ -142,6 +142,7 @@ class LeftOut(Exception):
 
 
 OUTSIDE_PERIODS = "frames outside the periods of play"
+IMPOSSIBLE = "frames with an impossible time or number"
 UNREADABLE = "unreadable lines"
 
 

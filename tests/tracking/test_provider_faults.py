@@ -14,10 +14,12 @@ from support.providers import SETS, convert, converted, edited, load, paths, tra
 from support.scenes import play, real
 
 from pitchpulse.errors import PitchpulseError
-from pitchpulse.schema.codec import encode, event_time
+from pitchpulse.schema.codec import decode, encode, event_time
 from pitchpulse.stream import Engine
+from pitchpulse.stream.ingest.match import LiveMatch
 from pitchpulse.tracking.convert import provider_messages
 from pitchpulse.tracking.examples import hawkeye_lines, match_lines, tracab_lines
+from pitchpulse.tracking.providers import identify
 from pitchpulse.tracking.providers.records import Lines
 from pitchpulse.tracking.sightings import Omissions
 
@@ -185,6 +187,22 @@ def test_play_is_kept_in_its_period_whatever_the_metadata_lacks(spans, tmp_path)
     }
     assert event_time(frames[500].timestamp) - event_time(frames[0].timestamp) == 29_000 / 25
     assert frames[0].ends_swapped != frames[500].ends_swapped
+
+
+@pytest.mark.parametrize("spans", [[(1000, 0), (30_000, 0)], [(1000, 1499)], []])
+@pytest.mark.parametrize("wild_id", [b"7", b"1100", b"30400", b"900000"])
+def test_a_wild_frame_number_moves_no_other_frame(spans, wild_id, tmp_path):
+    def times(lines):
+        match = LiveMatch(identify("tracab", [tmp_path / "meta.json"], live=True), None, Omissions())
+        frames = [decode(one.value) for line in lines for one in match.take(line) if one.kind == "frame"]
+        return [
+            (f.frame_id, f.period, f.clock) for f in frames if f.frame_id != int(wild_id) and f.ball.status
+        ]
+
+    (tmp_path / "meta.json").write_text(tracab_meta(*spans))
+    clean = halves_with_a_break()
+    wild = [wild_id + line[line.index(b":") :] if at in (200, 800) else None for at, line in enumerate(clean)]
+    assert times(line for pair in zip(clean, wild, strict=True) for line in pair if line) == times(clean)
 
 
 def test_frames_between_the_periods_are_counted_aloud(tmp_path):

@@ -106,7 +106,8 @@ def _happenings(dataset: kloppy.EventDataset) -> Iterator[Happening]:
             continue
         if isinstance(event, kloppy.ShotEvent):
             kind = {kloppy.ShotResult.GOAL: "goal", kloppy.ShotResult.OWN_GOAL: "own_goal"}.get(event.result)
-            if is_datafactory and event.raw_event["type"] == _DATAFACTORY_OWN_GOAL:  # kloppy calls it a goal.
+            raw: Any = event.raw_event
+            if is_datafactory and raw["type"] == _DATAFACTORY_OWN_GOAL:  # kloppy calls it a goal.
                 kind = "own_goal"
         elif isinstance(event, kloppy.CardEvent) and event.card_type in _SENT_OFF:
             kind = "red_card"

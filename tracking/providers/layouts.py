@@ -11,6 +11,7 @@ import msgspec
 from ...errors import PitchpulseError
 from ...schema.codec import BadMessage
 from ...schema.frames import PERIODS
+from ...spreadsheets import plain_name
 from ..sightings import OUTSIDE_PERIODS, Entry, LeftOut, Omissions, Sheet
 from .files import read_blocks, read_head
 from .records import MAX_RECORD_BYTES, elements_of, is_array, lines_of
@@ -23,6 +24,16 @@ _NOT_A_NUMBER = re.compile(rb"(?<=[:,\[ ])(?:NaN|-?Infinity)\b")
 
 class BadLine(Exception):
     """Its text never quotes the line, as a server may echo a login."""
+
+
+class Words[T](dict[str | None, T]):
+    """What a provider's words mean, whatever their capitals and spaces. Any other word is None."""
+
+    def __missing__(self, word: str | None) -> T | None:
+        if not word:
+            return None
+        plain = plain_name(word)
+        return next((meaning for known, meaning in self.items() if plain_name(known) == plain), None)
 
 
 class Decoder:

@@ -43,12 +43,19 @@ def _rows(path: Path, side: int, sheet: Sheet, left_out: Omissions) -> Iterator[
         for at, name in enumerate(names)
         if (found := re.fullmatch(r"player_?(\d+)", name))
     ]
+    pairs = [*(at for _, at in players), ball_at]
+    if any(names[at + 1 : at + 2] not in ([], [""]) and "unnamed" not in names[at + 1] for at in pairs):
+        raise PitchpulseError(f"in {path}, each player's x must be followed by a y, in a column with no name")
+    used = {period_at, frame_at, time_at, *pairs, *(at + 1 for at in pairs)}
     for number, line in enumerate(lines, header.row + 1):
         try:
             cells = next(csv.reader([line], delimiter=header.separator, skipinitialspace=True), [])
             if not "".join(cells).strip():
                 continue
-            numbers = [float(cell.replace(",", ".").strip() or nan) for cell in cells]
+            numbers = [
+                float(cell.replace(",", ".").strip() or nan) if at in used else nan
+                for at, cell in enumerate(cells)
+            ]
             # A spreadsheet may drop empty cells at the end, but only a cut leaves half of a position.
             numbers += [nan] * (ball_at + 2 - len(numbers)) * (len(numbers) == ball_at)
             x, y = numbers[ball_at], numbers[ball_at + 1]

@@ -7,7 +7,16 @@ altogether, so the play itself must show the rest.
 from math import inf
 
 from ...schema.frames import PERIODS
-from ..sightings import OUTSIDE_PERIODS, LeftOut, Sheet, Sighting, is_lined_up, plain_direction
+from ..sightings import (
+    IMPOSSIBLE,
+    OUTSIDE_PERIODS,
+    LeftOut,
+    Sheet,
+    Sighting,
+    Span,
+    is_lined_up,
+    plain_direction,
+)
 
 USUAL_FPS = 25.0
 _HOLE_S, _BREAK_S, _HALF_S = 60.0, 240.0, 45 * 60.0
@@ -18,64 +27,76 @@ _SURE_OF_ENDS = 25
 class PeriodFinder:
     def __init__(self) -> None:
         self._period = -1
-        self._origin = 0
-        """The frame at which `seconds` is 0. It stays, so that timestamps never jump."""
-        self._kick_off: int | None = None
-        """None while a period that the metadata lacks has yet to have the ball in play."""
+        self._origins: dict[int, int] = {}
+        """The frame at which each period's `seconds` is 0. It stays, so that timestamps never jump."""
+        self._kick_offs: dict[int, int] = {}
+        """Of periods that the metadata lacks: the first frame with the ball in play."""
         self._overruns = False
         self._last_id = self._last_played_id = self._last_kept_id = -inf
         self._votes = 0
         """For the direction in which home plays this period."""
 
     def use(self, sheet: Sheet) -> None:
-        self._stated, self._fps = sorted(sheet.periods.items(), reverse=True), sheet.fps or USUAL_FPS
+        self._stated, self._fps = sheet.periods, sheet.fps or USUAL_FPS
         self._overruns = False
+        self._list_periods()
+
+    def _list_periods(self) -> None:
+        found = {period: Span(origin, None) for period, origin in self._origins.items()}
+        self._latest_first = sorted((found | self._stated).items(), reverse=True)
 
     def place(self, seen: Sighting) -> Sighting:
         """Fill in its period and times. Raises LeftOut."""
         frame_id, fps = seen.frame_id, self._fps
-        period, span = -1, None
-        for period, span in self._stated:  # noqa: B007
+        if not 0 <= frame_id < 2**53:
+            raise LeftOut(IMPOSSIBLE)
+        period, last = -1, None
+        for listed, span in self._latest_first:
             if span.first <= frame_id:
+                period, last = listed, span.last
+                if period != self._period:
+                    self._begin(period, self._origins.get(period, span.first))
                 break
-        else:
-            period, span = -1, None
-        inside = span is not None and span.last is not None and frame_id <= span.last
         try:
-            if span and (period > self._period or (inside and period != self._period)):
-                self._begin(period, span.first)
-            if span and period == self._period:
-                self._kick_off = span.first
-            if not inside:
-                self._follow_play(seen, span.last if span and period == self._period else None)
+            if last is None or frame_id > last:
+                self._follow_play(seen, period, last is not None)
         finally:
             self._last_id = frame_id
-        if self._kick_off is None and seen.in_play is not False:
-            self._kick_off = frame_id
+        period = seen.period = self._period
         if abs(self._votes) < _SURE_OF_ENDS:
             self._votes += plain_direction(seen)
-        self._last_kept_id = frame_id
+        self._last_kept_id, origin = frame_id, self._origins[period]
         if seen.in_play is not False:
             self._last_played_id = frame_id
-        seen.period, seen.seconds = self._period, (frame_id - self._origin) / fps
-        seen.kick_off_s = self._origin / fps
-        if self._kick_off not in (None, self._origin):
-            seen.late_s = (self._kick_off - self._origin) / fps
+            self._kick_offs.setdefault(period, frame_id)
+        kick_off = (
+            self._stated[period].first if period in self._stated else self._kick_offs.get(period, origin)
+        )
+        seen.seconds, seen.kick_off_s, seen.late_s = (
+            (frame_id - origin) / fps,
+            origin / fps,
+            (kick_off - origin) / fps,
+        )
         return seen
 
-    def _begin(self, period: int, frame_id: int) -> None:
-        self._period, self._origin, self._kick_off = period, frame_id, None
+    def _begin(self, period: int, origin: int) -> None:
+        self._period, self._origins[period] = period, origin
         self._votes, self._overruns = 0, False
+        self._list_periods()
 
-    def _follow_play(self, seen: Sighting, stated_end: int | None) -> None:
-        following = self._period + 1
-        unlisted = following < len(PERIODS) - 1 and all(period != following for period, _ in self._stated)
-        if unlisted and self._starts_period(seen, stated_end is not None):
+    def _follow_play(self, seen: Sighting, period: int, is_over: bool) -> None:
+        """For a frame that comes after the start of `period`, or before all if that is -1."""
+        following = period + 1
+        unlisted = following < len(PERIODS) - 1 and following not in self._stated
+        if unlisted and period == self._period and self._starts_period(seen, is_over):
             self._begin(following, seen.frame_id)
-        elif self._period < 0:
+            self._kick_offs.pop(following, None)
+        elif period < 0:
             raise LeftOut(OUTSIDE_PERIODS)
-        elif stated_end is not None and not self._overruns:
-            self._overruns = bool(seen.in_play) and seen.frame_id - self._last_kept_id < _HOLE_S * self._fps
+        elif is_over and not self._overruns:
+            self._overruns = (
+                bool(seen.in_play) and 0 < seen.frame_id - self._last_kept_id < _HOLE_S * self._fps
+            )
             if not self._overruns:
                 raise LeftOut(OUTSIDE_PERIODS)
 
@@ -94,7 +115,7 @@ class PeriodFinder:
         if rested_s < _BREAK_S:
             return False
         # A toss decides the ends for extra time, so they may stay as they were.
-        lasted = (seen.frame_id - self._origin) / self._fps > _HALF_S
+        lasted = (seen.frame_id - self._origins[self._period]) / self._fps > _HALF_S
         return (is_over and seen.in_play is not False and bool(direction)) or (
             self._period == _SECOND_HALF and lasted and is_lined_up(seen)
         )

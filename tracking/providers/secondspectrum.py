@@ -7,11 +7,11 @@ from functools import partial
 from msgspec import Struct
 
 from ..sightings import AWAY, HOME, Known, Person, Sheet, Sighting, Squad
-from .layouts import TRACKING, Decoder, Files, Layout, Role, json_reader, period_index
+from .layouts import TRACKING, Decoder, Files, Layout, Role, Words, json_reader, period_index
 from .metadata import Node, pitch_of, read_metadata
 from .tracab import match_element
 
-_HOLDERS = {"home": HOME, "away": AWAY}
+_HOLDERS = Words[int | None]({"home": HOME, "away": AWAY})
 _Place = list[float | None] | None
 
 
@@ -80,7 +80,7 @@ class SecondSpectrumDecoder(Decoder):
             away,
             point_of(frame.ball and frame.ball.xyz),
             frame.live,
-            _HOLDERS.get(frame.last_touch or ""),
+            _HOLDERS[frame.last_touch],
             None if frame.wall_clock is None else frame.wall_clock / 1000 - frame.game_clock,
         )
 

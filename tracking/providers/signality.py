@@ -11,11 +11,11 @@ from msgspec import Struct
 from ...schema.frames import SIDES
 from ..sightings import AWAY, HOME, Known, Omissions, Person, Sheet, Sighting, Squad
 from .files import read_head
-from .layouts import TRACKING, Decoder, Files, Layout, Role, json_reader, period_index
+from .layouts import TRACKING, Decoder, Files, Layout, Role, Words, json_reader, period_index
 from .metadata import pitch_of, read_metadata
 from .secondspectrum import point_of
 
-_HOLDERS = {"home_team": HOME, "away_team": AWAY}
+_HOLDERS = Words[int | None]({"home_team": HOME, "away_team": AWAY})
 _KEEPER = 1
 
 
@@ -60,7 +60,7 @@ class _Decoder(Decoder):
         seen = Sighting(frame.idx, period_index(frame.phase), seconds, [], [], point_of(ball.position))
         seen.in_play, seen.holder = (
             frame.state == "running" if frame.state else None,
-            _HOLDERS.get(ball.team or ""),
+            _HOLDERS[ball.team],
         )
         seen.kick_off_s = frame.utc_time and frame.utc_time / 1000 - seconds
         sides = ((frame.home_team, seen.home), (frame.away_team, seen.away))

@@ -7,10 +7,10 @@ from msgspec import Struct
 from ...errors import PitchpulseError
 from ...schema.frames import KICK_OFF_CLOCK_S, PERIODS, SIDES
 from ..sightings import AWAY, HOME, OUTSIDE_PERIODS, LeftOut, Person, Sheet, Sighting, Spot, Squad
-from .layouts import TRACKING, BadLine, Decoder, Files, Layout, Role, json_reader, period_index
+from .layouts import TRACKING, BadLine, Decoder, Files, Layout, Role, Words, json_reader, period_index
 from .metadata import pitch_of, read_metadata
 
-_GROUPS = {"home team": HOME, "home_team": HOME, "away team": AWAY, "away_team": AWAY}
+_GROUPS = Words[int | None]({"home team": HOME, "away team": AWAY})
 _USUAL_BALL, _USUAL_FPS, _FULL_SIDE = "55", 10, 11
 _NO_TEAM = "positions of people in neither line-up"
 
@@ -72,7 +72,7 @@ class SkillCornerDecoder(Decoder):
         except ValueError:
             raise BadLine("its time is not like 00:45:01.20") from None
         seconds = clock_s - KICK_OFF_CLOCK_S[PERIODS[period]]
-        holder = _GROUPS.get((frame.possession and frame.possession.group) or "")
+        holder = _GROUPS[frame.possession and frame.possession.group]
         seen = Sighting(frame.frame, period, seconds, [], [], None, None, holder)
         seen.kick_off_s = round(frame.frame / _USUAL_FPS - seconds, 3)
         if frame.data:
@@ -94,7 +94,7 @@ class SkillCornerDecoder(Decoder):
                 seen.ball = thing.x, thing.y, thing.z
             elif known := objects.players.get(known_as):
                 sides[known[0]].append((known[1], thing.x, thing.y))
-            elif (side := _GROUPS.get(thing.group_name or "")) is not None:
+            elif (side := _GROUPS[thing.group_name]) is not None:
                 sides[side].append((self.sheet.squads[side].unnamed[thing.track_id], thing.x, thing.y))
             elif known_as not in objects.referees and thing.group_name != "referee":
                 strangers += 1

@@ -104,8 +104,8 @@ def _sightings(index: int, period: _Period, people: list[tuple[int, Person]]) ->
     first = _KICK_OFF_FRAMES[index]
     first = first if 0 <= (numbers[0] - first) * step_s < _LONGEST_PERIOD_S else numbers[0]
     kick_off_s = timed[0][1] - (timed[0][0] - first) * step_s if timed else None
-    columns = [np.array(column) for column in (period.who, period.x, period.y)]
-    spots = spots_by_frame(len(numbers), np.searchsorted(numbers, period.numbers), *columns, people)
+    who, x, y = (np.array(column) for column in (period.who, period.x, period.y))
+    spots = spots_by_frame(len(numbers), np.searchsorted(numbers, period.numbers), who, x, y, people)
     for number, (home, away) in zip(numbers, spots, strict=True):
         ball, in_play, holder = period.balls.get(number, (None, None, None))
         yield Sighting(

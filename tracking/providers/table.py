@@ -44,7 +44,7 @@ _OFFICIALS = {
     "side_referee",
 }
 _KEEPERS = {"goalkeeper", "keeper", "gk"}
-_FLAGS = dict.fromkeys(("true", "1", "yes", "alive", "in", "live"), True) | dict.fromkeys(
+_FLAGS: dict[str, bool] = dict.fromkeys(("true", "1", "yes", "alive", "in", "live"), True) | dict.fromkeys(
     ("false", "0", "no", "dead", "out"), False
 )
 _PERIODS = {name: index for index, word in enumerate(PERIODS) for name in (word, str(index + 1))}
@@ -112,6 +112,9 @@ class _Table:
         left_out.add("rows with no frame or time", int((~timed & ~columns.is_bad).sum()))
         left_out.add(OUTSIDE_PERIODS.replace("frames", "rows"), int((timed & (self.period < 0)).sum()))
         self.usable = timed & (self.period >= 0) & ~columns.is_bad & ~is_official
+        teamless = self.usable & self.team.mapped(lambda label: not label, np.bool_) & ~self.is_ball
+        left_out.add("rows of neither team", int(teamless.sum()))
+        self.usable &= ~teamless
         if not self.usable.any():
             raise PitchpulseError("; ".join(["the table has no usable row", *left_out.summary()]))
 

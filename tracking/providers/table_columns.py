@@ -1,6 +1,8 @@
 """A long table's columns, found by name in a CSV or Parquet file, as numbers and labels."""
 
 import csv
+import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from io import BytesIO
 from pathlib import Path
@@ -92,8 +94,7 @@ class Columns:
         if role not in self:
             return Labels(np.zeros(len(self._table), np.int32), [""])
         coded = self._text(role).fill_null("").combine_chunks().dictionary_encode()
-        # Data frames write an id of 7 as 7.0.
-        plain = [name.removesuffix(".0").removesuffix(",0") for name in coded.dictionary.to_pylist()]
+        plain = [*map(_plain_label, coded.dictionary.to_pylist())]
         names = {name: code for code, name in enumerate(dict.fromkeys(plain))}
         return Labels(np.array([names[name] for name in plain], np.int32)[coded.indices.to_numpy()], [*names])
 
@@ -104,8 +105,8 @@ class Columns:
         column = self._table.column(self._found[role])
         if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
             column = self._text(role)
-            if role == "frame" and pc.any(pc.match_substring_regex(column, r"[.,]\d\d\d$")).as_py():
-                column = pc.replace_substring_regex(column, r"[.,](\d\d\d)", r"\1")
+            if role == "frame":
+                column = pc.replace_substring_regex(column, r"[.,\s\x{a0}\x{202f}](\d\d\d)", r"\1")
             column = pc.replace_substring(pc.replace_substring(column, ",", "."), "\u2212", "-")
             is_number = pc.match_substring_regex(column, _NUMBER)
             for row in np.flatnonzero(~is_number.fill_null(True).to_numpy() & ~self.is_bad).tolist():
@@ -127,6 +128,12 @@ class Columns:
         if any(":" in name for name in labels.names[:5]):
             return labels.mapped(_seconds_of, np.float64)
         return self.numbers("time")
+
+
+def _plain_label(label: str) -> str:
+    """Data frames write an id of 7 as 7.0, and spreadsheets one of 1234 as 1,234."""
+    label = unicodedata.normalize("NFC", label).removesuffix(".0").removesuffix(",0")
+    return re.sub(r"\D", "", label) if re.fullmatch(r"[1-9]\d{0,2}(?:[,.\s]\d{3})+", label) else label
 
 
 def _seconds_of(text: str) -> float:

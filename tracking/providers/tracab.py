@@ -7,14 +7,14 @@ import msgspec
 from msgspec import Struct
 
 from ..sightings import AWAY, HOME, Omissions, Sheet, Sighting, Span, Squad
-from .layouts import TRACKING, BadLine, Decoder, Files, Layout, Role, json_reader
+from .layouts import TRACKING, BadLine, Decoder, Files, Layout, Role, Words, json_reader
 from .metadata import Node, pitch_of, read_metadata
 from .periods import PeriodFinder
 
 _HOME_TEAM, _AWAY_TEAM = 1, 0
 """Any other is an official or an unused slot."""
-_HOLDERS = {"H": HOME, "A": AWAY}
-_IN_PLAY = {"Alive": True, "Dead": False}
+_HOLDERS = Words[int | None]({"H": HOME, "A": AWAY})
+_IN_PLAY = Words[bool | None]({"Alive": True, "Dead": False})
 
 
 class _Target(Struct, array_like=True, gc=False):
@@ -87,8 +87,8 @@ def _from_text(record: bytes) -> tuple[Sighting, list[_Target]]:
         seen = Sighting(int(frame_id), 0, 0.0, [], [], None, unit_m=0.01)
         if ball := balls.partition(b";")[0]:
             x, y, z, _, holder, status, *_ = ball.decode().split(",")
-            seen.ball, seen.holder = (float(x), float(y), float(z)), _HOLDERS.get(holder)
-            seen.in_play = _IN_PLAY.get(status)
+            seen.ball, seen.holder = (float(x), float(y), float(z)), _HOLDERS[holder]
+            seen.in_play = _IN_PLAY[status]
         if (not closed and seen.in_play is None) or any(closed):
             raise ValueError
         listed = listed.rstrip(b";")
@@ -109,8 +109,8 @@ def _from_json(record: bytes) -> tuple[Sighting, list[_Target]]:
     seen = Sighting(frame.frame_count, 0, 0.0, [], [], None, unit_m=0.01)
     for ball in (frame.ball_position or [])[:1]:
         seen.ball = None if ball.x is None or ball.y is None else (ball.x, ball.y, ball.z)
-        seen.holder = _HOLDERS.get(ball.ball_owning_team or "")
-        seen.in_play = _IN_PLAY.get(ball.ball_status or "")
+        seen.holder = _HOLDERS[ball.ball_owning_team]
+        seen.in_play = _IN_PLAY[ball.ball_status]
     return seen, [
         _Target(one.team, track, one.number or 0, one.x, one.y)
         for track, one in enumerate(frame.player_positions or ())
