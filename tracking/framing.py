@@ -109,6 +109,10 @@ class Framer:
     def choose_ends(self, opening: Sequence[Sighting]) -> None:
         """From a period's first frames. Where none shows it, a team stands nearer its own goal."""
         direction = sum(map(home_direction, opening))
+        if not direction and len(opening) == 1:  # One partial view is worse evidence than the metadata.
+            period = opening[0].period
+            before = self._swapped.get(period - 1) if period % 2 else None
+            direction = self.sheet.directions.get(period, 0) if before is None else 1 if before else -1
         leads = [fmean(away) - fmean(home) for home, away in map(xs_of, opening) if home and away]
         if direction or leads:
             self._swapped[opening[0].period] = (direction or sum(leads)) < 0

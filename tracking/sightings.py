@@ -126,6 +126,8 @@ class Sheet:
     """Since 1970."""
     fps: float | None = None
     periods: dict[int, Span] = field(default_factory=dict)
+    directions: dict[int, int] = field(default_factory=dict)
+    """By period: 1 if home is said to attack +x, and -1 if not."""
     own: Any = None
     """What only this provider's decoder needs."""
 

@@ -155,7 +155,10 @@ def _sheet(files: Files) -> Sheet:
                 if known_as := player.get("trackableobject").text:
                     objects.players[known_as] = side, squad.by_id[own_id]
     pitch_m = pitch_of(meta.find("pitchlength").number, meta.find("pitchwidth").number)
-    return Sheet(meta.get("id").text, (home, away), pitch_m, meta.get("datetime").time_s, own=objects)
+    sheet = Sheet(meta.get("id").text, (home, away), pitch_m, meta.get("datetime").time_s, own=objects)
+    for period, way in enumerate(meta.get("hometeamside").items()):
+        sheet.directions[period] = {"left_to_right": 1, "right_to_left": -1}.get(way.text or "", 0)
+    return sheet
 
 
 LAYOUTS = (

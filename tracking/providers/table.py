@@ -44,9 +44,10 @@ _OFFICIALS = {
     "side_referee",
 }
 _KEEPERS = {"goalkeeper", "keeper", "gk"}
-_FLAGS: dict[str, bool] = dict.fromkeys(("true", "1", "yes", "alive", "in", "live"), True) | dict.fromkeys(
-    ("false", "0", "no", "dead", "out"), False
-)
+_FLAGS: dict[str, bool] = {
+    **dict.fromkeys(("true", "1", "yes", "alive", "in", "live"), True),
+    **dict.fromkeys(("false", "0", "no", "dead", "out"), False),
+}
 _PERIODS = {name: index for index, word in enumerate(PERIODS) for name in (word, str(index + 1))}
 Rows = NDArray[np.intp]
 
