@@ -72,11 +72,8 @@ class Appraiser:
 
     def at_a_foot(self, states: States) -> tuple[States, NDArray[np.float64]]:
         """Each travelling ball as its likeliest reception, with the chance that the attack has one at all."""
-        kept, held = np.empty(len(states)), states.copy()
-        shown, sources = _imagine(states, self.race, kept)
-        held[sources["of"][::-1]] = shown[::-1]  # The last to be written is the likeliest.
-        held["ball_state"][~held["placed"]] = CONTROLLED  # Also a ball that no attacker can get.
-        return held, kept
+        kept = np.empty(len(states))
+        return _likeliest(states, *_imagine(states, self.race, kept)), kept
 
 
 @njit(inline="always")
@@ -121,6 +118,18 @@ def _imagine(
         for row in range(first, count):
             sources[row].weight *= kept[index] / total
     return shown[:count], sources[:count]
+
+
+@kernel(nogil=True)
+def _likeliest(states: States, shown: States, sources: NDArray[np.void]) -> States:
+    held = states.copy()
+    for row in range(len(shown) - 1, -1, -1):  # The last to be written is the likeliest.
+        held[sources[row].of] = shown[row]
+    for index in range(len(held)):
+        state: Record = held[index]
+        if not state.placed:  # Also a ball that no attacker can get.
+            state.ball_state = CONTROLLED
+    return held
 
 
 @kernel(nogil=True, error_model="numpy")
