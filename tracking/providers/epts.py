@@ -152,7 +152,7 @@ def _sheet(files: Files) -> Sheet:
         None if start.text == config.get("filedate").text else start.time_s,
         config.get("framerate").number,
         spans(frames),
-        _Format(splits, people, _UNITS_M.get(unit)),
+        own=_Format(splits, people, _UNITS_M.get(unit)),
     )
 
 
