@@ -13,6 +13,7 @@ HOME, AWAY = "#2f9bff", "#ff8a1f"
 CHANGE_KITS = ("#f4f6fa", "#ffd23f", HOME)
 MIN_CONTRAST = 3.5
 MIN_GREY_CONTRAST = 6.5
+MIN_PAPER_CONTRAST = 2.0
 MIN_DISTANCE = 0.16
 HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})", re.IGNORECASE)
 
@@ -34,6 +35,17 @@ def kits(home: str | None, away: str | None) -> tuple[Kit, Kit]:
             first = max(spares, key=lambda spare: distance(second, spare))
         else:
             second = max(spares, key=lambda spare: distance(first, spare))
+    return _kit(first), _kit(second)
+
+
+@lru_cache(maxsize=1024)
+def kits_on_white(home: str | None, away: str | None) -> tuple[Kit, Kit]:
+    """The same for paper, where it is a pale colour that must be darkened."""
+    first, second = _darkened(parse(home) or _rgb(HOME)), _darkened(parse(away) or _rgb(AWAY))
+    if distance(first, second) < MIN_DISTANCE:
+        second = max(
+            (_darkened(_rgb(one)) for one in (PANEL, HOME, AWAY)), key=lambda one: distance(first, one)
+        )
     return _kit(first), _kit(second)
 
 
@@ -85,6 +97,12 @@ def _legible(rgb: Rgb) -> Rgb:
     while contrast(rgb, _rgb(PANEL)) < needed:
         lightness += 0.01
         rgb = colorsys.hls_to_rgb(hue, lightness, saturation)
+    return rgb
+
+
+def _darkened(rgb: Rgb) -> Rgb:
+    while contrast(rgb, (1, 1, 1)) < MIN_PAPER_CONTRAST:
+        rgb = (0.97 * rgb[0], 0.97 * rgb[1], 0.97 * rgb[2])
     return rgb
 
 

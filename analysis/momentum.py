@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ..schema.codec import BadMessage, event_time
+from ..schema.events import Event
 from ..schema.frames import KICK_OFF_CLOCK_S, PERIODS, Period, Side
 from ..schema.outputs import TIME_UNKNOWN, PhaseEvent, Valuation
 
@@ -52,6 +53,23 @@ class Span(Struct, frozen=True):
     """Where the match clock starts the period, and where added time begins."""
 
 
+PERIOD_NAMES: dict[Period, str] = {
+    "first_half": "First half",
+    "second_half": "Second half",
+    "first_half_extratime": "Extra time 1",
+    "second_half_extratime": "Extra time 2",
+    "shootout": "Shoot-out",
+}
+
+
+def clock_text(period: Period, clock_s: float) -> str:
+    """As 37:05, or 45+1:20 in added time, so that no two moments of a match read the same."""
+    if not 0 <= clock_s < MAX_MINUTE * 60:
+        return "–"
+    (minutes, seconds), (start, end) = divmod(int(clock_s), 60), PERIOD_MINUTES[period]
+    return f"{end}+{minutes - end}:{seconds:02}" if minutes >= end > start else f"{minutes}:{seconds:02}"
+
+
 def axis(played: Iterable[tuple[Period, int]], at_least: Iterable[Period] = ()) -> list[Span]:
     """Room for each period and minute that is `played`, and for the periods of `at_least` in any case."""
     minutes: dict[Period, list[int]] = {period: [] for period in at_least}
@@ -89,7 +107,7 @@ class MatchClock:
             self._last = valuation.period, self.seconds(valuation)
         return self._last or (valuation.period, None)
 
-    def seconds(self, message: Valuation | PhaseEvent) -> float:
+    def seconds(self, message: Valuation | PhaseEvent | Event) -> float:
         """The frame's own clock, unless it has just jumped. With none, counted from the period's kick-off."""
         period_s, lead_s = message.period_s, self._leads_s.get(message.period)
         if message.clock is not None:

@@ -1,23 +1,22 @@
-"""`report`: a match file to one HTML page."""
+"""`report`: match files to HTML pages."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..errors import PitchpulseError
+from . import outputs as shared
 from .video import VideoOffsets, parse_video_offsets
 
 app = typer.Typer()
 
-_PROBLEMS_SHOWN = 10
-
 
 @app.command()
 def report(
-    file: Annotated[str, typer.Argument(help="A match file, or `sample`.")],
+    files: shared.Files,
     output: Annotated[Path, typer.Option("--output", "-o", help="The report: an .html file.")],
+    summary: shared.Summary = None,
     phases: Annotated[
         list[Path] | None,
         typer.Option(help="Also export the phases: .csv, .parquet, .xml or .jsonl. Repeatable."),
@@ -26,54 +25,43 @@ def report(
     depth: Annotated[
         float, typer.Option(help="Compare situations with the ball this many metres from the goal line.")
     ] = 35.0,
-    model: Annotated[
-        str, typer.Option(envvar="PITCHPULSE_MODEL", help="default, paper or an .onnx file.")
-    ] = "default",
+    model: shared.Model = "default",
+    jobs: shared.Jobs = None,
 ) -> None:
-    """Write a match report as one HTML file."""
-    from contextlib import ExitStack
-
-    from ..exports.tables import phase_writer
-    from ..files import whole_file
+    """Write a match report as one HTML file, or a season's with a page for each match."""
+    from ..analysis.outputs import write_summary
+    from ..analysis.season import MatchFile, match_files
+    from ..exports.tables import PHASE_SUFFIXES, check_suffix
     from ..tracking.archive import source_path
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise PitchpulseError(f"cannot write {output}: its name must end in .html")
     if not 1 <= depth <= 100:
         raise PitchpulseError(f"--depth must be from 1 to 100 metres, not {depth:g}")
-    paths = [path.resolve() for path in (source_path(file), output, *(phases or ()))]
+    written = [output, *(phases or ()), *filter(None, [summary])]
+    sources, offsets = match_files(files, written), parse_video_offsets(video_offset)
+    paths = [path.resolve() for path in (*map(source_path, sources), *written)]
     if len(set(paths)) < len(paths):
-        raise PitchpulseError("the match file, --output and each --phases must be different files")
-    offsets = parse_video_offsets(video_offset)
-    exports = [
-        phase_writer(path, None if path.suffix.lower() == ".jsonl" else offsets) for path in phases or ()
-    ]
+        raise PitchpulseError("the match file, --output, --summary and each --phases must be different files")
+    for path in phases or ():
+        check_suffix(path, PHASE_SUFFIXES)
+    if summary:
+        check_suffix(summary)
+    if len(sources) > 1 and (phases or offsets):
+        raise PitchpulseError(
+            "--phases and --video-offset are for one match file. `value` exports a season's phases"
+        )
 
-    from ..analysis.report.collect import Collector
-    from ..analysis.report.page import render
-    from ..stream.engine.core import Engine
-    from ..stream.offline import value_file
+    from ..analysis.report.writing import Options, write_report, write_season
 
-    problems: list[str] = []
-
-    def tell(problem: str) -> None:
-        # A cut in the file is told last, and must not be crowded out by rejected lines.
-        if len(problems) < _PROBLEMS_SHOWN or not problem.startswith(f"{file}, line "):
-            problems.append(problem.replace(file, Path(file).name, 1))
-            print(problem, file=sys.stderr)
-
-    engine, collector = Engine(model), Collector(depth, offsets)
-    with ExitStack() as stack:
-        scratch = stack.enter_context(whole_file(output))
-        writers = [stack.enter_context(export) for export in exports]
-        for chunk, results in value_file(file, engine, on_problem=tell):
-            collector.add(chunk, results)
-            for write in writers:
-                write(results.phases, results.valuations)
-        with scratch.open("w", encoding="utf-8", errors="replace") as page:
-            page.writelines(render(collector, engine.model.metadata, Path(file).name, problems))
-    records = collector.matches.values()
-    typer.echo(
-        f"{output}: {len(records):,} match{'es' * (len(records) > 1)}, "
-        f"{sum(len(record.phases) for record in records):,} phases, {collector.rejected:,} lines rejected"
-    )
+    options = Options(model, depth, offsets, phases or ())
+    if len(sources) > 1:
+        write_season(sources, output, summary, options, jobs, shared.tell)
+        typer.echo(f"{output}: {len(sources):,} files")
+        return
+    problems, total, rows = write_report(options, (MatchFile(sources[0]), output))
+    for problem in problems:
+        shared.tell(problem)
+    if summary:
+        write_summary(summary, rows)
+    typer.echo(total)

@@ -20,19 +20,21 @@ VideoOffsets = Annotated[
 ]
 
 
-def parse_video_offsets(options: list[str] | None) -> dict[Period, float]:
+def parse_period(name: str, where: str, form: str = "") -> Period:
     from ..schema.frames import PERIODS
 
-    periods: dict[str, Period] = {name: name for name in PERIODS}
-    periods |= {str(number): name for number, name in enumerate(PERIODS, 1)}
+    plain = re.sub(r"[ -]", "_", name.lower())
+    for number, period in enumerate(PERIODS, 1):
+        if plain in (period, str(number)):
+            return period
+    raise PitchpulseError(f"{where}: write {form}1 to 5 or {', '.join(PERIODS)}")
+
+
+def parse_video_offsets(options: list[str] | None) -> dict[Period, float]:
     offsets: dict[Period, float] = {}
     for option in options or ():
         name, _, moment = (part.strip() for part in option.partition("="))
-        period = periods.get(re.sub(r"[ -]", "_", name.lower()))
-        if period is None:
-            raise PitchpulseError(
-                f"--video-offset {option}: write PERIOD=SECONDS, with 1 to 5 or {', '.join(PERIODS)}"
-            )
+        period = parse_period(name, f"--video-offset {option}", "PERIOD=SECONDS, with ")
         if not re.fullmatch(r"[+-]?\d{1,6}(:[0-5]\d){0,2}(\.\d+)?", moment):
             raise PitchpulseError(f"--video-offset {option}: write the time as 95.5, 1:35.5 or 1:02:40")
         if period in offsets:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import chain, repeat
 from operator import eq
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, BinaryIO, get_args
 
 import pyarrow as pa
 from msgspec import Struct, json, structs
@@ -20,7 +20,10 @@ from ..schema.shot import Shot
 FORMAT_VERSION = "1"
 ROW_GROUP_ROWS = 32_768
 TEXT, WHOLE, REAL = pa.string(), pa.int64(), pa.float64()
-FROM_USERS = ("match", "run", "carrier", "model", "player", "receiver", "target", "best_target", "name")
+FROM_USERS = (
+    *("match", "run", "carrier", "model", "player", "receiver", "target", "best_target", "name"),
+    *("team_name", "carrier_name", "player_name", "receiver_name", "opponent"),
+)
 
 Columns = dict[str, Sequence[Any]]
 
@@ -46,6 +49,7 @@ VALUATIONS = pa.schema(
         *_reals("period_s", "phase_s"),
         *(("ball_state", TEXT), ("restart", TEXT), ("shot_xg", REAL)),
         *_outcomes(LATER_OUTCOMES, "", "delta_"),
+        *(("team_name", TEXT), ("carrier_name", TEXT)),
     ]
 )
 PHASE_VALUES = {"values": "", "start": "start_", "peak": "peak_", "end": "end_", "delta": "delta_"}
@@ -58,6 +62,7 @@ PHASES = pa.schema(
         *_reals("video_start_s", "video_s", "period_s"),
         ("started_by", TEXT),
         *_outcomes(LATER_OUTCOMES, *PHASE_VALUES.values()),
+        ("team_name", TEXT),
     ]
 )
 EVENTS = pa.schema(
@@ -73,6 +78,7 @@ EVENTS = pa.schema(
         *(column for outcome in OUTCOME_NAMES for column in _outcomes([outcome], "delta_", "lost_")),
         *(("target", TEXT), ("best_target", TEXT)),
         *_reals("value", "best_chance", "best_value", "choice"),
+        *(("team_name", TEXT), ("player_name", TEXT), ("receiver_name", TEXT)),
     ]
 )
 PLAYERS = pa.schema(
@@ -89,7 +95,7 @@ PLAYERS = pa.schema(
         *_reals("x", "y", "pass_likely", "pass_chance", "pass_value"),
         ("pass_way", TEXT),
         *_reals("contribution", "best_x", "best_y", "best_gain"),
-        *(("attacking", pa.bool_()), ("on_ball", pa.bool_())),
+        *(("attacking", pa.bool_()), ("on_ball", pa.bool_()), ("team_name", TEXT)),
     ]
 )
 _EVENT_FIELDS = {"event", *(name for kind in get_args(Event) for name in kind.__struct_fields__)}
@@ -142,7 +148,7 @@ def player_columns(readings: Sequence[Reading]) -> Columns:
         )
     ]
     own = players | {"attacking": attacking, "on_ball": on_ball}
-    return own | {name: for_each_player(name) for name in PLAYERS.names if name not in own}
+    return own | {name: for_each_player(name) for name in PLAYERS.names if name in shared.keys() - own}
 
 
 def _split(columns: Columns, field: str, parts: Sequence[str]) -> None:
@@ -176,7 +182,7 @@ def _shot_arrays(shots: Sequence[Shot | None], schema: pa.Schema) -> dict[str, p
     return {f.name: pa.array(columns[f.name.removeprefix("shot_")], f.type).take(rows) for f in fields}
 
 
-def _batch(columns: Columns, schema: pa.Schema) -> pa.RecordBatch:
+def record_batch(columns: Columns, schema: pa.Schema) -> pa.RecordBatch:
     arrays = _shot_arrays(columns["shot"], schema) if "shot" in columns else {}
     for field in schema:
         if field.name not in arrays:
@@ -197,19 +203,23 @@ def csv_table(path: Path, schema: pa.Schema) -> Iterator[Callable[[Columns], Non
             columns.update(
                 {name: as_text(columns[name], reversible=True) for name in FROM_USERS if name in columns}
             )
-            csv.write_csv(_batch(columns, schema), file, options)  # pyright: ignore[reportPrivateImportUsage]
+            csv.write_csv(record_batch(columns, schema), file, options)  # pyright: ignore[reportPrivateImportUsage]
 
         yield write
 
 
-@contextmanager
-def parquet_table(path: Path, schema: pa.Schema) -> Iterator[Callable[[Columns], None]]:
+def parquet_writer(file: BinaryIO, schema: pa.Schema) -> Any:
     from pyarrow.parquet import ParquetWriter
 
-    schema = schema.with_metadata({"pitchpulse.format": FORMAT_VERSION})
     repeating = [f.name for f in schema if f.type == TEXT and f.name != "timestamp"] + ["phase", "direction"]
+    return ParquetWriter(file, schema, use_dictionary=repeating)  # pyright: ignore[reportArgumentType]
+
+
+@contextmanager
+def parquet_table(path: Path, schema: pa.Schema) -> Iterator[Callable[[Columns], None]]:
+    schema = schema.with_metadata({"pitchpulse.format": FORMAT_VERSION})
     waiting: list[pa.RecordBatch] = []
-    with path.open("wb") as file, ParquetWriter(file, schema, use_dictionary=repeating) as writer:  # pyright: ignore[reportArgumentType]
+    with path.open("wb") as file, parquet_writer(file, schema) as writer:
 
         def flush() -> None:
             if waiting:
@@ -217,7 +227,7 @@ def parquet_table(path: Path, schema: pa.Schema) -> Iterator[Callable[[Columns],
                 waiting.clear()
 
         def write(columns: Columns) -> None:
-            waiting.append(_batch(columns, schema))
+            waiting.append(record_batch(columns, schema))
             if sum(batch.num_rows for batch in waiting) >= ROW_GROUP_ROWS:
                 flush()
 

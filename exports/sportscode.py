@@ -1,6 +1,7 @@
-"""Phases as a Sportscode timeline."""
+"""Sportscode timelines."""
 
 import re
+from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..schema.outcomes import OUTCOME_NAMES
@@ -11,8 +12,8 @@ XML_TAIL = b"  </ALL_INSTANCES>\n</file>\n"
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def sportscode_instance(number: int, end: PhaseEvent, start_s: float, end_s: float) -> bytes:
-    """One phase, from its `end` event, as an indented <instance> element."""
+def phase_instance(number: int, end: PhaseEvent, team: str | None, start_s: float, end_s: float) -> bytes:
+    """One phase, from its `end` event."""
     labels = [("Match", end.match), ("Period", end.period), ("Ended by", end.reason)]
     labels += [("Started by", end.started_by)] * bool(end.started_by)
     labels += [("Zone reached", zone) for zone in end.zones or ()]
@@ -20,10 +21,17 @@ def sportscode_instance(number: int, end: PhaseEvent, start_s: float, end_s: flo
         start, peak = getattr(end.start, outcome, None), getattr(end.peak, outcome, None)
         if start is not None and peak is not None:
             labels += [(f"Peak {outcome}", f"{peak:.2f}"), (f"Gain {outcome}", f"{peak - start:.2f}")]
+    labels += [("Team", team)] * bool(team)
+    return instance_xml(number, start_s, end_s, f"{end.team.title()} possession", labels)
+
+
+def instance_xml(
+    number: int, start_s: float, end_s: float, code: str, labels: Iterable[tuple[str, object]]
+) -> bytes:
+    """An indented <instance> element."""
     instance = Element("instance")
-    code = f"{end.team.title()} possession"
     for tag, text in (("ID", number), ("start", f"{start_s:.2f}"), ("end", f"{end_s:.2f}"), ("code", code)):
-        SubElement(instance, tag).text = str(text)
+        SubElement(instance, tag).text = NOT_XML.sub("\ufffd", str(text))
     for group, text in labels:
         label = SubElement(instance, "label")
         SubElement(label, "group").text = group

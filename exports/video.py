@@ -46,9 +46,13 @@ class VideoClock:
                 stretch = self._enter(message)
             stretch.last = message
 
-    def seconds(self, event: PhaseEvent | Event) -> float:
+    def seconds(self, event: Message) -> float:
         stretch = self._stretches.get((event.match, event.run, event.period)) or self._enter(event)
         return round(stretch.kick_off_s + (event.period_s or 0.0), 3)
+
+    def is_guess(self, period: Period) -> bool:
+        """Whether times in this period rest on the break's length, where the user's offsets do not say."""
+        return period not in self._offsets and (period != "first_half" or bool(self._offsets))
 
     def _enter(self, message: Message) -> _Stretch:
         run, period_s = (message.match, message.run), message.period_s or 0.0

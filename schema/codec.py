@@ -1,6 +1,7 @@
 """Frames and markers to and from JSON, and their timestamps."""
 
 import json
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -19,12 +20,42 @@ _UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 encode = msgspec.json.Encoder().encode
 
 
+Message = bytes | str | Mapping[str, Any] | Frame | Marker
+
+
 class BadMessage(PitchpulseError):
     """A message that cannot be used. `cause` is one of a few fixed words, fit for a metric's label."""
 
     def __init__(self, cause: str, detail: str) -> None:
         super().__init__(detail)
         self.cause = cause
+
+
+def as_json(message: Message) -> bytes:
+    """A dict may hold NumPy's and pandas' scalars and arrays."""
+    if isinstance(message, str):
+        return message.encode(errors="surrogatepass")
+    if isinstance(message, bytes | bytearray | memoryview):
+        return bytes(message)
+    if not isinstance(message, Mapping | Frame | Marker):
+        raise BadMessage(
+            "schema",
+            f"a frame must be JSON or a dict, and this is a {type(message).__module__} object. "
+            "For a kloppy dataset or a data frame, use pitchpulse.value",
+        )
+    return msgspec.json.encode(message, enc_hook=_plain)
+
+
+def _plain(thing: Any) -> Any:
+    if isinstance(thing, Mapping):
+        return dict(thing)
+    if type(thing).__name__ in ("NAType", "NaTType"):
+        return None
+    if hasattr(thing, "isoformat"):
+        return thing.isoformat()
+    if type(thing).__name__ != "datetime64" and hasattr(thing, "tolist"):
+        return thing.tolist()
+    return str(thing)  # The decoder then says which field it does not fit.
 
 
 def decode(raw: bytes | None) -> Frame | Marker:

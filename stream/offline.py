@@ -1,10 +1,10 @@
 """The engine over a match file, in constant memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..errors import PitchpulseError
 from ..tracking.archive import Chunk, CutShort
-from ..tracking.batches import Batches, read_batches
+from ..tracking.batches import Batches, batches_of, read_batches
 from .engine.core import Engine
 from .engine.results import Results
 
@@ -20,6 +20,13 @@ def value_file(
     Without it, rejects are only in the results and a cut raises CutShort. A file with no frame raises.
     """
     return value_batches(source, read_batches(source, fps, engine.open_matches), engine, on_problem)
+
+
+def value_chunks(
+    name: str, chunks: Iterable[Chunk], engine: Engine, on_problem: Callable[[str], None]
+) -> Iterator[tuple[Chunk, Results]]:
+    """The same for lines from anywhere."""
+    return value_batches(name, batches_of(chunks, engine.open_matches), engine, on_problem)
 
 
 def value_batches(

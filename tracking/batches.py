@@ -3,7 +3,7 @@
 import fcntl
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
@@ -11,16 +11,21 @@ import msgspec
 
 from ..errors import PitchpulseError
 from .archive import Chunk, CutShort, read_chunks
+from .namesakes import with_namesakes_apart
 from .open_matches import Batch, OpenMatches
 
 Batches = Iterator[tuple[Chunk, Batch]]
 
 
 def read_batches(source: str, fps: float | None, matches: OpenMatches) -> Batches:
+    return batches_of(with_namesakes_apart(read_chunks(source, fps)), matches)
+
+
+def batches_of(chunks: Iterable[Chunk], matches: OpenMatches) -> Batches:
     """The last batch ends every match, also in a file that then raises CutShort."""
     cut = None
     try:
-        for chunk in read_chunks(source, fps):
+        for chunk in chunks:
             yield chunk, matches.read(chunk.lines)
     except CutShort as error:
         cut = error

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import batched, count
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from isal import igzip
 
 from ..errors import PitchpulseError
 from ..files import whole_file
-from ..schema.codec import decode, encode
+from ..schema.codec import Message, as_json, decode, encode
 from ..schema.frames import PERIODS, Frame, Marker, Match
 from ..schema.pitch import STANDARD_PITCH_M
 from .framing import Framer, home_direction, read_frame
@@ -50,9 +51,9 @@ def provider_messages(
     return map(decode, match_lines(Framer(sheet, left_out, match_id), entries))
 
 
-def write_match(frames: Iterable[Frame | Marker], path: Path) -> int:
+def write_match(frames: Iterable[Message], path: str | PathLike[str]) -> int:
     """Write a match file, gzipped if its name ends in .gz, and return the number of messages."""
-    return write_lines(map(encode, frames), path)
+    return write_lines(map(as_json, frames), Path(path))
 
 
 def write_lines(lines: Iterable[bytes], path: Path) -> int:

@@ -4,7 +4,9 @@ It looks only at the past, so a live feed and a file give the same frames.
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 from math import floor
 from operator import itemgetter
 from statistics import fmean
@@ -56,6 +58,12 @@ _STATUSES = {None: "", True: ',"status":true', False: ',"status":false'}
 _TURNS = ("", ',"ends_swapped":true')
 read_frame = msgspec.json.Decoder(Frame).decode
 _person = itemgetter(0)
+
+
+def day_of(days: Counter[str]) -> date | None:
+    """The commonest of some frames' dates, so that no wild one counts. None for an undated match."""
+    day = date.fromisoformat(max(days, key=days.__getitem__, default="1970-01-01"))
+    return day if (day - date(1970, 1, 1)).total_seconds() > REAL_TIME_S else None
 
 
 def home_direction(seen: Sighting) -> int:

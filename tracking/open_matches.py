@@ -75,8 +75,8 @@ class Batch(msgspec.Struct):
     closed: list[int]
     unknown_teams: int = 0
     """Frames whose possession flag names neither team."""
-    names: list[tuple[int, int, dict[str, str]]] = []
-    """A row, a side, and the names that it gives that side's players, by id."""
+    names: list[tuple[int, int, str | None, dict[str, str]]] = []
+    """A row, a side, and the names that it gives that team and, by id, its players."""
 
     def player_id(self, at: int, end: int) -> str | None:
         """The feed's id of a player in one of this batch's states."""
@@ -151,7 +151,7 @@ class OpenMatches:
             if b'"name"' in raw:
                 for side, team in enumerate((home, away)):
                     names = {str(one.id): one.name for one in team.players if one.name and one.id is not None}
-                    batch.names += [(len(rows), side, names)] * bool(names)
+                    batch.names += [(len(rows), side, team.name, names)] * bool(names or team.name)
             rows.append(
                 FrameRow(position, of, message.frame_id, message.period, message.timestamp, message.clock)
             )

@@ -1,149 +1,150 @@
-"""Gathers a report's material in one pass over the engine's results. Only open phases are held whole."""
+"""What a report needs of a match beyond its digest: drawings, places, totals, set pieces and damage."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 
-from ...errors import PitchpulseError
 from ...exports.video import VideoClock
-from ...schema.codec import decode
-from ...schema.frames import SIDES, Frame, Period, Side
-from ...schema.lineups import LineUp, LineUps, may_have_names
+from ...schema.events import Event, Restart
+from ...schema.frames import Period, Side
 from ...schema.outcomes import OUTCOME_NAMES, headline, headline_name
 from ...schema.outputs import PhaseEvent, Valuation
+from ...schema.readings import READINGS_HZ, Reading
 from ...schema.topics import VALUATIONS
 from ...stream.engine.results import Results
 from ...tracking.archive import Chunk
-from ..momentum import MatchClock, Momentum
-from . import findings
-from .findings import Credit, LiveFrame, Passage, PhaseLine
+from ..chances import Chance
+from ..digest import Digest, Digests
+from ..totals import MatchTotals
+from . import scenes
+from .scenes import Scene
 
-MAX_MATCHES = 100
-PASSAGES_SHOWN = 6
-SITUATIONS_SHOWN = 3
 DEFAULT_DEPTH_M = 35.0
+SITUATIONS_SHOWN = 2
+_ONE_LOSS_S = 10.0
 
 
 @dataclass
-class TeamRecord:
-    line_up: LineUp
-    credits: defaultdict[str, Credit] = field(default_factory=lambda: defaultdict(Credit))
-    surges: int = 0
-    best_phase: Passage | None = None
+class Loss:
+    """A stretch in which lines were rejected."""
+
+    after: Valuation | None
+    until: Valuation | None = None
+    lines: int = 0
 
 
-class MatchRecord:
-    """All that the report says of one run of one match."""
-
-    def __init__(self, first: Valuation, depth_m: float) -> None:
-        self.first = first
-        self.depth_m = depth_m
-        self.line_ups = LineUps()
+class MatchRecord(Digest):
+    def __init__(self, depth_m: float, first: Valuation, video: VideoClock) -> None:
+        super().__init__(first, video)
+        self.depth_m, self.totals = depth_m, MatchTotals(READINGS_HZ)
         self.outcome = OUTCOME_NAMES[0]
         """Which value is the model's headline."""
-        self.squads: dict[Side, TeamRecord] = {side: TeamRecord(self.line_ups[side]) for side in SIDES}
-        self.statuses: Counter[str] = Counter()
-        self.days: Counter[str] = Counter()
-        """Live frames by their date, which a wild timestamp cannot outvote."""
-        self.momentum = Momentum()
-        self.phases: list[PhaseLine] = []
-        self.passages: list[Passage] = []
-        self.best: list[Passage] = []
-        self.worst: list[Passage] = []
-        self._clock = MatchClock()
-        self._period: Period | None = None
-        self._open: defaultdict[int, list[LiveFrame]] = defaultdict(list)
+        self.scenes: dict[int, Scene] = {}
+        """By phase."""
+        self.situations: list[tuple[Scene, Scene]] = []
+        """Each phase's best and worst at the depth."""
+        self.places: defaultdict[tuple[Side, str], list[float]] = defaultdict(lambda: [0.0, 0.0, 0])
+        """Sums of x and y, with each team attacking +x, and their count."""
+        self.restarts: list[tuple[Restart, float | None]] = []
+        """Each with its value as the ball was placed."""
+        self.losses: list[Loss] = []
+        self.last: Valuation | None = None
+        self._placed: list[Valuation] = []
+        self._directions: dict[int, int] = {}
+        self._readings: defaultdict[int, dict[int, Reading]] = defaultdict(dict)
 
-    def add_frame(self, valuation: Valuation, line: bytes) -> None:
-        self.statuses[valuation.status] += 1
-        self._clock.read(valuation)
-        new_period = valuation.period != self._period
-        if new_period:
-            self._period = valuation.period
-        if new_period or may_have_names(line):
-            self._learn(line)
-        if valuation.phase is not None:
-            self._open[valuation.phase].append(
-                LiveFrame(
-                    round((valuation.phase_s or 0.0) * 1000), headline(valuation) or 0.0, valuation, line
-                )
-            )
+    def add_valuation(self, valuation: Valuation, line: bytes) -> None:
+        super().add_valuation(valuation, line)
+        self.totals.add_valuation(valuation)
+        if valuation.period_s is not None:
+            self.last = valuation
+        if valuation.status == "set_piece":
+            self._placed.append(valuation)
+        elif valuation.phase is not None and valuation.direction:
+            self._directions[valuation.phase] = valuation.direction
 
-    def end_phase(self, end: PhaseEvent, video_s: float) -> None:
-        moments = self._open.pop(end.phase, None)
-        if not moments:
-            return
-        first, squad = moments[0], self.squads[end.team]
-        self.outcome = headline_name(first.valuation) or self.outcome
-        clock_s = self._clock_s(first.valuation)
-        line = findings.phase_line(moments, end, clock_s, video_s)
-        self.phases.append(line)
-        self.days[end.timestamp[:10]] += len(moments)
-        for moment in moments:
-            self.momentum.add(
-                end.period, clock_s + (moment.at_ms - first.at_ms) / 1000, end.team, moment.value
-            )
-        for player, credit in findings.credits(moments):
-            squad.credits[player].add(credit)
+    def add_others(self, results: Results, key: tuple[str, str | None]) -> None:
+        for reading in results.readings:
+            if (reading.match, reading.run) == key and reading.phase is not None:
+                self.totals.add_reading(reading)
+                self._readings[reading.phase][reading.seq] = reading
+                direction = self._directions[reading.phase]
+                for player in reading.players:
+                    if player.player is not None:
+                        sums = self.places[player.team, player.player]
+                        turn = direction if player.team == reading.team else -direction
+                        sums[:] = sums[0] + turn * player.x, sums[1] + turn * player.y, sums[2] + 1
+        super().add_others(results, key)
 
-        if line.duration_s >= 2 and (squad.best_phase is None or line.gain > squad.best_phase.score):
-            squad.best_phase = self._passage(line.gain, findings.each_second(moments))
-        if rise := findings.largest_rise(moments):
-            _keep(self.passages, self._passage(*rise), PASSAGES_SHOWN)
-        if extremes := findings.extremes_at_depth(moments, self.line_ups.pitch_m[0] / 2 - self.depth_m):
-            best, worst = extremes
-            _keep(self.best, self._passage(best[-1].value, best), SITUATIONS_SHOWN)
-            # Spares, because a phase among the best is not shown among the worst too.
-            _keep(self.worst, self._passage(-worst[-1].value, worst), 2 * SITUATIONS_SHOWN)
+    def add_event(self, event: Event) -> None:
+        super().add_event(event)
+        self.totals.add_event(event)
+        if isinstance(event, Restart):
+            before = [one for one in self._placed if one.seq <= event.seq]
+            same = before and (before[-1].team, before[-1].restart) == (event.team, event.kind)
+            self.restarts.append((event, headline(before[-1]) if same else None))
+            del self._placed[: len(before)]
 
-    def _passage(self, score: float, moments: list[LiveFrame]) -> Passage:
-        return Passage(score, self._clock_s(moments[-1].valuation), moments)
+    def end_phase(self, end: PhaseEvent, valuations: list[Valuation]) -> Chance | None:
+        chance, readings = super().end_phase(end, valuations), self._readings.pop(end.phase, {})
+        self.outcome = headline_name(end.start) or self.outcome
+        if chance and chance.peak and (scene := scenes.key_moment(valuations, readings, chance.peak)):
+            self.scenes[end.phase] = scene
+        from_centre_m = self.line_ups.pitch_m[0] / 2 - self.depth_m
+        if extremes := scenes.extremes_at_depth(valuations, readings, from_centre_m):
+            self.situations.append(extremes)
+        return chance
 
-    def _clock_s(self, valuation: Valuation) -> float:
-        return self._clock.seconds(valuation)
+    def direction_of(self, phase: int | None) -> int | None:
+        return None if phase is None else self._directions.get(phase)
 
-    def _learn(self, line: bytes) -> None:
-        frame = decode(line)
-        assert isinstance(frame, Frame)
-        self.line_ups.learn(frame)
-
-
-def _keep(top: list[Passage], passage: Passage, count: int) -> None:
-    top.append(passage)
-    top.sort(key=lambda kept: -kept.score)
-    del top[count:]
+    def lose(self, lines: int, after: Valuation | None, until: Valuation | None) -> None:
+        last = self.losses[-1] if self.losses else None
+        ended = last and (last.until or last.after)
+        if last is None or (after and not (ended and _are_close(ended, after))):
+            self.losses.append(last := Loss(after))
+        last.lines, last.until = last.lines + lines, until
 
 
-class Collector:
-    """Give it every chunk of a file with its results, the engine's `finish()` included."""
+def _are_close(earlier: Valuation, later: Valuation) -> bool:
+    return earlier.period == later.period and (later.period_s or 0) - (earlier.period_s or 0) < _ONE_LOSS_S
 
-    def __init__(
-        self, depth_m: float = DEFAULT_DEPTH_M, video_offsets: Mapping[Period, float] | None = None
-    ) -> None:
-        self.matches: dict[tuple[str, str | None], MatchRecord] = {}
+
+class Collector(Digests[MatchRecord]):
+    def __init__(self, depth_m: float, video_offsets: Mapping[Period, float]) -> None:
+        super().__init__(partial(MatchRecord, depth_m), video_offsets)
         self.has_video = bool(video_offsets)
-        self.rejected = 0
-        self.dropped = 0
-        self._depth_m = depth_m
-        self._video = VideoClock(video_offsets or {})
+        self.rejected = self.dropped = 0
+        self.phases = 0
+        self._last: Valuation | None = None
+        self._unplaced = 0
+        """Rejected lines since the last frame. The next one ends their stretch."""
 
     def add(self, chunk: Chunk, results: Results) -> None:
+        super().add(chunk, results)
         self.rejected += len(results.rejects)
         self.dropped += results.dropped
-        self._video.see(results.valuations)
+        self.phases += sum(event.event == "end" for event in results.phases)
         valuations = results.topics[VALUATIONS.name]
-        for valuation, position in zip(valuations.messages, valuations.positions, strict=True):
-            record = self.matches.get((valuation.match, valuation.run)) or self._admit(valuation)
-            record.add_frame(valuation, chunk.lines[position])
-        for event in results.phases:
-            record = self.matches[event.match, event.run]
-            if event.event == "end":
-                record.end_phase(event, self._video.seconds(event))
-            elif event.event == "surge" and (event.swing or 0) > 0:
-                record.squads[event.team].surges += 1
+        lines: list[tuple[int, Valuation | None]] = [
+            *zip(valuations.positions, valuations.messages, strict=True)
+        ]
+        if results.rejects or self._unplaced:
+            lines = sorted(
+                lines + [(one.position, None) for one in results.rejects], key=lambda line: line[0]
+            )
+        for _, valuation in lines:
+            if valuation is None:
+                self._unplaced += 1
+            elif valuation.period_s is not None:
+                self._place_losses(valuation)
+                self._last = valuation
+        if not chunk.lines:
+            self._place_losses(None)
 
-    def _admit(self, first: Valuation) -> MatchRecord:
-        if len(self.matches) >= MAX_MATCHES:
-            raise PitchpulseError(f"the file has more than {MAX_MATCHES} matches, which is a report's limit")
-        record = self.matches[first.match, first.run] = MatchRecord(first, self._depth_m)
-        return record
+    def _place_losses(self, until: Valuation | None) -> None:
+        if self._unplaced and (near := self._last or until):
+            same_match = until and (until.match, until.run) == (near.match, near.run)
+            self.matches[near.match, near.run].lose(self._unplaced, self._last, until if same_match else None)
+            self._unplaced = 0

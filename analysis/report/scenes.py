@@ -1,124 +1,111 @@
-"""Excerpts laid out on a pitch, in SVG units of one metre: the attack runs left to right, and y runs down."""
+"""Moments laid out on a pitch, in SVG units of one metre: the attack runs left to right, and y runs down."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-from math import cos, dist, hypot, pi, sin
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from math import dist
 from typing import NamedTuple
 
-from ...schema.codec import decode
-from ...schema.frames import SIDES, Frame, Side
-from .collect import MatchRecord
-from .findings import LiveFrame, Passage
+from ...schema.outcomes import headline
+from ...schema.outputs import Valuation
+from ...schema.readings import PlayerReading, Reading
 
 Point = tuple[float, float]
-MAX_SPEED_M_S = 12.0
-MARGIN_M = 6.0
-FAR_M = 100.0
-SHOWN_OF_OWN_HALF_M = 22.0
-LABEL_SIZE_M = (5.6, 2.9)
+VIEW_M, MARGIN_M = 74.0, 3.0
+"""Every drawing shows this much across, so that its shirt numbers are the same size, and legible on paper."""
+APART_M = 4.4
+_BUILD_UP_S, _AFTERWARDS_S, _RUN_S, _SETTLED_S = 6.0, 1.5, 0.6, 0.5
+_DEPTH_BAND_M, _BEHIND_BALL_M, _LONGEST_RUN_M = 1.0, 10.0, 12.0
 
 
-class Figure(NamedTuple):
-    """A player."""
+class Scene(NamedTuple):
+    at: Valuation
+    reading: Reading
+    earlier: Reading | None
+    """A little before, to show who is running where."""
+    path: list[Point]
+    """Of the ball, from this moment on."""
 
-    side: Side
-    at: Point
-    trail: list[Point]
-    number: int | None
-    name: str
-    on_ball: bool
+    @property
+    def value(self) -> float:
+        return headline(self.at) or 0.0
 
+    def place(self, player: PlayerReading) -> Point:
+        return turned(self.at, player.x, player.y)
 
-class Stop(NamedTuple):
-    """The ball at one second of a phase."""
+    def run(self, player: PlayerReading) -> Point | None:
+        """How far the player would go in the next second."""
+        seconds = self.earlier and (self.at.period_s or 0.0) - (self.earlier.period_s or 0.0)
+        for before in self.earlier.players if self.earlier and player.player else ():
+            if seconds and (before.team, before.player) == (player.team, player.player):
+                step = turned(self.at, (player.x - before.x) / seconds, (player.y - before.y) / seconds)
+                return step if dist(step, (0, 0)) < _LONGEST_RUN_M else None
+        return None
 
-    at: Point
-    label_at: Point | None
-    value: float
-    second: int
-
-
-def ball_path(moments: Sequence[LiveFrame]) -> list[Point]:
-    return [_turned(moment, *moment.valuation.ball) for moment in moments if moment.valuation.ball]
-
-
-def left_edge(passages: Sequence[Passage], pitch_m: Point) -> float:
-    """Where a set of drawings is cut off, so that the attacking half is large but the ball always in view."""
-    deepest = min((x for passage in passages for x, _ in ball_path(passage.moments)), default=0.0)
-    return max(min(deepest - MARGIN_M, -SHOWN_OF_OWN_HALF_M), -pitch_m[0] / 2 - 3)
-
-
-def figures(record: MatchRecord, moments: Sequence[LiveFrame]) -> list[Figure]:
-    """The players at the last moment, each with the unbroken way that he came through the earlier ones."""
-    sightings = [_players(moment) for moment in moments]
-    last = moments[-1].valuation
-    found = []
-    for key, at in sightings[-1].items():
-        side, player = key
-        trail = [at]
-        for (before, now), seen in zip(reversed(list(pairwise(moments))), sightings[-2::-1], strict=False):
-            reach_m = MAX_SPEED_M_S * (now.at_ms - before.at_ms) / 1000
-            if not isinstance(player, str) or key not in seen or dist(seen[key], trail[-1]) > reach_m:
-                break
-            trail.append(seen[key])
-        squad, name = record.squads[side], player if isinstance(player, str) else ""
-        on_ball = side == last.team and player == last.carrier
-        found.append(
-            Figure(
-                side,
-                at,
-                trail[::-1],
-                squad.line_up.numbers.get(name),
-                squad.line_up.names.get(name, name),
-                on_ball,
-            )
-        )
-    # Drawn in this order, so that the attack is on top.
-    return sorted(found, key=lambda figure: (figure.side == last.team, figure.on_ball))
-
-
-def stops(moments: Sequence[LiveFrame], taken: Sequence[Point], pitch_m: Point) -> list[Stop]:
-    """Label the highest values first, each in the nearest place clear of `taken` and of other labels."""
-    path = ball_path(moments)
-    labels: dict[int, Point] = {}
-    wide, high = LABEL_SIZE_M
-
-    def clear(x: float, y: float) -> bool:
-        return (
-            abs(x) < pitch_m[0] / 2
-            and abs(y) < pitch_m[1] / 2 + 1
-            and all(abs(x - a) > wide or abs(y - b) > high for a, b in labels.values())
-            and all(abs(x - a) > wide / 2 + 1 or abs(y - b) > high / 2 + 1 for a, b in (*path, *taken))
+    def left(self, length_m: float) -> float:
+        """Where the drawing is cut off: it has the goal, unless that would lose the ball."""
+        return max(
+            min(length_m / 2 + MARGIN_M - VIEW_M, self.path[0][0] - _BEHIND_BALL_M), -length_m / 2 - MARGIN_M
         )
 
-    for index in sorted(range(len(path)), key=lambda index: -moments[index].value):
-        x, y = path[index]
-        places = (
-            (x + 1.4 * reach * sin(turn * pi / 6), y - reach * cos(turn * pi / 6))
-            for reach in (3.0, 4.5, 6.5, 9.0)
-            for turn in (0, 6, 1, 11, 5, 7, 2, 10, 4, 8, 3, 9)
-        )
-        if place := next((place for place in places if clear(*place)), None):
-            labels[index] = place
-    return [
-        Stop(at, labels.get(index), moment.value, round((moment.at_ms - moments[0].at_ms) / 1000))
-        for index, (at, moment) in enumerate(zip(path, moments, strict=True))
+
+def turned(at: Valuation, x: float, y: float) -> Point:
+    direction = at.direction or 1
+    return x * direction + 0.0, -y * direction + 0.0
+
+
+def key_moment(phase: Sequence[Valuation], readings: Mapping[int, Reading], peak: Valuation) -> Scene | None:
+    """The last look before the pass that made the attack's best moment, or that moment if no pass did."""
+    peak_s = peak.phase_s or 0.0
+    on_ball = [
+        one
+        for one in phase
+        if one.seq in readings
+        and one.ball_state == "controlled"
+        and -_BUILD_UP_S <= (one.phase_s or 0) - peak_s <= 0.2
     ]
+    passers = [one for one in on_ball if one.carrier != peak.carrier and one.seq < peak.seq]
+    if not on_ball:
+        return None
+    at = (passers or on_ball)[-1]
+    onwards = [one for one in phase if one.seq >= at.seq and (one.phase_s or 0.0) <= peak_s + _AFTERWARDS_S]
+    return _scene(at, readings, [one for one in onwards if one.seq in readings or one is onwards[-1]])
 
 
-def _players(moment: LiveFrame) -> dict[tuple[Side, str | int], Point]:
-    """By side and id. A player with no id of his own has his place in the list instead."""
-    frame = decode(moment.line)
-    assert isinstance(frame, Frame)
-    found: dict[tuple[Side, str | int], Point] = {}
-    for side, team in zip(SIDES, (frame.teams.home, frame.teams.away), strict=True):
-        for place, player in enumerate(team.players):
-            if player.x is not None and player.y is not None and hypot(player.x, player.y) < FAR_M:
-                own_id = player.id is not None and (side, str(player.id)) not in found
-                found[side, str(player.id) if own_id else place] = _turned(moment, player.x, player.y)
-    return found
+def extremes_at_depth(
+    phase: Sequence[Valuation], readings: Mapping[int, Reading], from_centre_m: float
+) -> tuple[Scene, Scene] | None:
+    """The best and the worst moment on the ball at a depth."""
+    found = [
+        one
+        for one in phase
+        if one.seq in readings
+        and one.ball_state == "controlled"
+        and (one.phase_s or 0.0) >= _SETTLED_S
+        and one.ball
+        and abs(turned(one, *one.ball)[0] - from_centre_m) <= _DEPTH_BAND_M
+        and (headline(one) or 0.0) < 1
+    ]
+    if not found:
+        return None
+    best, worst = (pick(found, key=lambda one: headline(one) or 0.0) for pick in (max, min))
+    return _scene(best, readings, [best]), _scene(worst, readings, [worst])
 
 
-def _turned(moment: LiveFrame, x: float, y: float) -> Point:
-    direction = moment.valuation.direction or 1
-    return x * direction, -y * direction
+def _scene(at: Valuation, readings: Mapping[int, Reading], onwards: Sequence[Valuation]) -> Scene:
+    before = [
+        one for one in readings.values() if 0 < (at.period_s or 0.0) - (one.period_s or 0.0) <= _RUN_S + 0.01
+    ]
+    path = [turned(one, *one.ball) for one in onwards if one.ball]
+    return Scene(at, readings[at.seq], next(iter(before), None), path)
+
+
+def spread(points: Sequence[Point]) -> list[Point]:
+    """Nudged apart, until no marker hides another."""
+    moved = [[x, y + 1e-3 * index] for index, (x, y) in enumerate(points)]
+    for _ in range(30):
+        for one, other in combinations(moved, 2):
+            if (gap_m := dist(one, other)) < APART_M:
+                for axis in (0, 1):
+                    step = (one[axis] - other[axis]) * (APART_M / gap_m - 1) / 2
+                    one[axis], other[axis] = one[axis] + step, other[axis] - step
+    return [(x, y) for x, y in moved]

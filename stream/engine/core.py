@@ -1,8 +1,9 @@
 """The engine's core: it decodes and tracks a batch, and then runs the stages. No I/O, and event time only."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike, fspath
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from ...errors import PitchpulseError
 from ...models.passes import PassModel, load_pass_model
 from ...models.value import ValueModel, load_model
-from ...schema.codec import BadMessage, clean_timestamp, encode
+from ...schema.codec import BadMessage, Message, as_json, clean_timestamp, encode
 from ...schema.frames import SIDES, Ball, Frame, Match, Player, Team, Teams
 from ...schema.outputs import TIME_UNKNOWN, Valuation
 from ...schema.play import BALL_STATES, RESTARTS
@@ -21,7 +22,7 @@ from ...tracking.memory import Memory
 from ...tracking.open_matches import MAX_MATCHES, Batch, MarkerRow, OpenMatches
 from ...tracking.tracker import WRONG_UNITS, Tracked, Tracker, is_sound
 from . import snapshot
-from .results import Reject, Results
+from .results import Named, Reject, Results
 from .stage import Setup, Stage, TrackedBatch
 from .stages import STAGES
 
@@ -54,18 +55,20 @@ class Engine:
 
     def __init__(
         self,
-        model: str | ValueModel = "default",
+        model: str | PathLike[str] | ValueModel = "default",
         *,
         shot_cells: int = 56,
         players_hz: float = 0,
-        pass_model: str | PassModel = "default",
+        pass_model: str | PathLike[str] | PassModel = "default",
         max_matches: int = MAX_MATCHES,
     ) -> None:
         if not (players_hz == 0 or 0.1 <= players_hz <= MOST_READINGS_HZ):
             raise PitchpulseError(f"readings of players must be 0, or 0.1 to {MOST_READINGS_HZ:g} a second")
-        self.pass_model = load_pass_model(pass_model) if isinstance(pass_model, str) else pass_model
-        self.model = load_model(model) if isinstance(model, str) else model
-        self._setup, self._max_matches = (
+        self.pass_model = (
+            pass_model if isinstance(pass_model, PassModel) else load_pass_model(fspath(pass_model))
+        )
+        self.model = model if isinstance(model, ValueModel) else load_model(fspath(model))
+        self.setup, self._max_matches = (
             Setup(self.model, shot_cells, self.pass_model, players_hz),
             max_matches,
         )
@@ -73,23 +76,29 @@ class Engine:
         self.open_matches, self._tracker, self._stages = self._empty()
         self.stage_seconds = dict.fromkeys(timed_stages(), 0.0)
         """Where its time has gone so far. It affects no output."""
+        self.watch: Callable[[TrackedBatch], None] | None = None
+        """Is shown each batch once its stages have run, with the states that the model saw."""
 
     def _empty(self) -> tuple[OpenMatches, Tracker, list[Stage]]:
-        stages = [stage(self._setup) for stage in STAGES]
+        stages = [stage(self.setup) for stage in STAGES]
         return OpenMatches(self._max_matches), Tracker(self.model.zones), stages
 
     def process(
-        self, messages: Sequence[bytes], keys: Sequence[bytes | None] | None = None, *, in_haste: bool = False
+        self,
+        messages: Iterable[Message],
+        keys: Sequence[bytes | None] | None = None,
+        *,
+        in_haste: bool = False,
     ) -> Results:
-        """Value JSON frames and apply markers. A bad message becomes a reject, and harms no other.
+        """Value frames and apply markers. A bad message becomes a reject, and harms no other.
 
         With `keys`, a message whose key is not its match id is rejected. `in_haste` leaves out the stages
         that can wait. Then call `catch_up` before anything else.
         """
-        out = Results.empty()
-        for at in range(0, len(messages), _SLICE):
+        out, raw = Results.empty(), [one if type(one) is bytes else as_json(one) for one in messages]
+        for at in range(0, len(raw), _SLICE):
             began_s, part = perf_counter(), slice(at, at + _SLICE)
-            batch = self.open_matches.read(messages[part], None if keys is None else keys[part], at)
+            batch = self.open_matches.read(raw[part], None if keys is None else keys[part], at)
             self.stage_seconds["decode"] += perf_counter() - began_s
             self._process(batch, out, in_haste)
         out.rejects.sort()
@@ -109,16 +118,13 @@ class Engine:
         out.rejects.sort()
         return out
 
-    def value(self, frame: bytes | str | Mapping[str, Any]) -> Valuation | None:
+    def value(self, frame: Message) -> Valuation | None:
         """One frame's valuation, or None if it is repeated or late. A bad frame raises BadMessage.
 
         Events come only from `process`.
         """
-        raw = (
-            frame if isinstance(frame, bytes) else frame.encode() if isinstance(frame, str) else encode(frame)
-        )
         results = Results.empty()
-        self._process(self.open_matches.read([raw]), results)
+        self._process(self.open_matches.read([as_json(frame)]), results)
         for reject in results.rejects:
             raise BadMessage(reject.cause, reject.detail)
         valuations = results.valuations
@@ -138,6 +144,8 @@ class Engine:
         self._run_stages(tracked, out, (False,) if in_haste else (False, True))
         if in_haste:
             self._waiting.append(tracked)
+        if self.watch:
+            self.watch(tracked)
 
     def _run_stages(self, tracked: TrackedBatch, out: Results, can_wait: tuple[bool, ...]) -> None:
         batch, seconds, began_s = tracked.batch, self.stage_seconds, perf_counter()
@@ -162,6 +170,9 @@ class Engine:
         )
         if batch.unreadable:
             out.rejects += map(Reject._make, batch.unreadable)
+        for row, side, team_name, players in batch.names:
+            of = batch.rows[row].of
+            out.named.append(Named(of.match, of.run, SIDES[side], team_name, players))
         if batch.unknown_teams:
             out.doubts["unknown_team"] = out.doubts.get("unknown_team", 0) + batch.unknown_teams
         columns = zip(batch.rows, *[steps[name].tolist() for name in _STEP_FIELDS])
@@ -253,7 +264,7 @@ class Engine:
         frames = [Frame(0, "2026-01-01T00:00:00.000Z", "first_half", Match("m"), Teams(home, away), ball)]
         passed = replace(ball, x=33.0)
         frames.append(replace(frames[0], timestamp="2026-01-01T00:00:00.080Z", ball=passed))
-        setup = self._setup
+        setup = self.setup
         scratch = Engine(
             self.model, shot_cells=setup.shot_cells, players_hz=setup.players_hz, pass_model=self.pass_model
         )

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from ...schema.events import Event
+from ...schema.frames import Side
 from ...schema.outputs import PhaseEvent, Valuation
 from ...schema.readings import Reading
 from ...schema.topics import EVENTS, OUTPUT_TOPICS, PHASES, PLAYERS, VALUATIONS
@@ -16,6 +17,16 @@ class Reject(NamedTuple):
     cause: str
     """One of a few fixed words, fit for a metric's label."""
     detail: str
+
+
+class Named(NamedTuple):
+    """The names that one frame gave to a side."""
+
+    match: str
+    run: str | None
+    side: Side
+    team: str | None
+    players: dict[str, str]
 
 
 class Outputs(Struct):
@@ -34,6 +45,7 @@ class Results(Struct):
     topics: dict[str, Outputs]
     """By the name of each output topic."""
     rejects: list[Reject] = []
+    named: list[Named] = []
     dropped: int = 0
     """Frames that were repeated or late."""
     doubts: dict[str, int] = {}

@@ -69,6 +69,12 @@ def _can_strike(step: Record, state: Record) -> bool:
     return state.ball_state == CONTROLLED and step.flight_s == 0  # Not a ball that is on its way already.
 
 
+@kernel()
+def has_shot_on(steps: NDArray[np.void], states: States) -> bool:
+    """For one frame."""
+    return _can_strike(steps[0], states[0])
+
+
 @kernel(nogil=True)
 def _plan(steps: NDArray[np.void], states: States, records: NDArray[np.void], plan: NDArray[np.void]) -> int:
     """Say what each state needs, and count those that need anything."""

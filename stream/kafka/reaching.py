@@ -32,6 +32,11 @@ def explained(settings: KafkaSettings) -> Iterator[None]:
         raise PitchpulseError(f"Kafka at {settings.broker} refused: {error}") from error
 
 
+def create_no_topics(cluster: Any) -> None:
+    """kafka-python takes this setting, but does not pass it on to a client's view of the cluster."""
+    cluster.config["allow_auto_create_topics"] = False
+
+
 async def count_brokers(settings: KafkaSettings, timeout_s: float) -> int:
     """Wait for Kafka to answer. Do this before using kafka-python.
 

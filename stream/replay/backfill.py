@@ -15,9 +15,8 @@ from kafka.errors import KafkaError
 from kafka.structs import TopicPartition
 
 from ...schema.topics import VALUATIONS
-from ..kafka.reaching import explained
+from ..kafka.reaching import create_no_topics, explained
 from ..kafka.settings import KafkaSettings
-from .connection import create_no_topics
 from .sender import FrameSender
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from kafka import KafkaProducer, errors
 
 from ..kafka.partitioning import partition_of
-from ..kafka.reaching import explained
+from ..kafka.reaching import create_no_topics, explained
 from ..kafka.rights import Rights
 from ..kafka.settings import KafkaSettings
 from ..kafka.topics import ensure_topics
@@ -85,11 +85,6 @@ class Connection:
 
     def close(self) -> None:
         self._producer.close(timeout=0 if self.pending else 1)
-
-
-def create_no_topics(cluster: Any) -> None:
-    """kafka-python takes this setting, but does not pass it on to a client's view of the cluster."""
-    cluster.config["allow_auto_create_topics"] = False
 
 
 def new_connection_may_help(error: errors.KafkaError) -> bool:

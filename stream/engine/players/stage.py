@@ -52,7 +52,7 @@ class PlayersStage(Stage):
 
         def learn_names(up_to_row: int) -> None:
             while names and names[-1][0] <= up_to_row:
-                row, side, named = names.pop()
+                row, side, _, named = names.pop()
                 notes.setdefault(rows[row].of.slot, (LineUp(), LineUp()))[side].learn_names(named)
 
         if self._period_us and len(tracked.states):

@@ -1,0 +1,1 @@
+"""`pitchpulse.value`, and what it gives: tables, moments and plots."""
