@@ -136,7 +136,9 @@ class Momentum:
         bar = self._bars.get((period, minute)) or Bar(period, minute, 0.0, 0.0)
         if value <= (bar.home if team == "home" else bar.away):
             return None
-        bar = self._bars[period, minute] = bar._replace(**{team: value})
+        bar = self._bars[period, minute] = (
+            bar._replace(home=value) if team == "home" else bar._replace(away=value)
+        )
         return bar
 
     def bars(self) -> list[Bar]:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ..errors import PitchpulseError
+from ..schema.frames import Period
 from . import outputs as shared
 from .video import VideoOffsets, parse_period, parse_video_offsets
 
@@ -65,7 +66,7 @@ def clips(
         raise PitchpulseError(f"--kind {min(unknown)}: choose from {', '.join(choosing.KINDS)}")
     if math.isnan(before + after + min_chance + (video_fps or 0)):
         raise PitchpulseError("nan is not a number")
-    periods = [parse_period(one, f"--period {one}") for one in period or ()]
+    periods: list[Period] = [parse_period(one, f"--period {one}") for one in period or ()]
     wishes = choosing.Wishes(top, before, after, min_chance, team, player, periods, kinds)
     digests, source, problems = (
         Digests(Digest, parse_video_offsets(video_offset)),

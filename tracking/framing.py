@@ -47,6 +47,7 @@ UNDATED_S = 12 * 3600
 REAL_TIME_S = 1e9
 """September 2001. No tracking is older, so an earlier date stands for none."""
 SHORTEST_BREAK_MS, ASSUMED_BREAK_MS = 30_000, 15 * 60_000
+_WHOLE_VIEW = 20
 _CLOCKS_MS = [1000 * KICK_OFF_CLOCK_S[period] for period in PERIODS]
 _SHOOTOUT = PERIODS.index("shootout")
 _LONGEST_PERIOD_S, _LAST_YEAR_S = 1e6, 2e11
@@ -117,7 +118,8 @@ class Framer:
     def choose_ends(self, opening: Sequence[Sighting]) -> None:
         """From a period's first frames. Where none shows it, a team stands nearer its own goal."""
         direction = sum(map(home_direction, opening))
-        if not direction and len(opening) == 1:  # One partial view is worse evidence than the metadata.
+        # One partial view is worse evidence than the metadata.
+        if not direction and len(opening) == 1 and sum(map(len, xs_of(opening[0]))) < _WHOLE_VIEW:
             period = opening[0].period
             before = self._swapped.get(period - 1) if period % 2 else None
             direction = self.sheet.directions.get(period, 0) if before is None else 1 if before else -1

@@ -12,6 +12,7 @@ from ..digest import Digest
 KINDS = ("goal", "shot", "chance", "set_piece")
 _WORDS = {"goal": "Goal", "in_the_net": "Ball in the net", "shot": "Shot", "chance": "Chance"}
 _CELEBRATION_S = 3.0
+_Who = tuple[Side, str | None]
 
 
 @dataclass(frozen=True)
@@ -101,19 +102,22 @@ def _side(digest: Digest, team: str | None) -> Side | None:
     if team is None:
         return None
     wanted, names = team.casefold(), {side: digest.line_ups.team_name(side) for side in SIDES}
-    found = [side for side in SIDES if wanted in (side, names[side].casefold())]
+    found: list[Side] = [side for side in SIDES if wanted in (side, names[side].casefold())]
     found = found or [side for side in SIDES if wanted in names[side].casefold()]
     if len(found) != 1:
         raise PitchpulseError(f"--team {team}: give home, away, {' or '.join(names.values())}")
     return found[0]
 
 
-def _players(digest: Digest, player: str | None) -> set[tuple[Side, str | None]] | None:
+def _players(digest: Digest, player: str | None) -> set[_Who] | None:
     """By id, or by a part of the name."""
     if player is None:
         return None
-    named = {(side, own_id): name for side in SIDES for own_id, name in digest.line_ups[side].names.items()}
-    ids = {(side, own_id) for side in SIDES for own_id in digest.line_ups[side].numbers} | {*named}
+    named: dict[_Who, str] = {
+        (side, own_id): name for side in SIDES for own_id, name in digest.line_ups[side].names.items()
+    }
+    ids: set[_Who] = {(side, own_id) for side in SIDES for own_id in digest.line_ups[side].numbers}
+    ids |= {*named}
     ids |= {(chance.team, chance.player) for chance in digest.chances()}
     found = {who for who in ids if who[1] == player}
     by_name = {who for who, name in named.items() if player.casefold() in name.casefold()}

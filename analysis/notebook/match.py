@@ -292,7 +292,13 @@ class ValuedMatch:
         gc.disable()
         try:
             with tqdm(
-                desc=what, total=total, unit=" frames", delay=1, leave=False, disable=not self._progress
+                desc=what,
+                total=total,
+                unit=" frames",
+                delay=1,
+                mininterval=0.5,
+                leave=False,
+                disable=not self._progress,
             ) as bar:
                 yield bar
         finally:

@@ -12,7 +12,7 @@ from ...schema.readings import PlayerReading, Reading
 Point = tuple[float, float]
 VIEW_M, MARGIN_M = 74.0, 3.0
 """Every drawing shows this much across, so that its shirt numbers are the same size, and legible on paper."""
-APART_M = 4.4
+APART_M, _LEGIBLE_M, _RIM_M = 4.4, 3.4, 2.5
 _BUILD_UP_S, _AFTERWARDS_S, _RUN_S, _SETTLED_S = 6.0, 1.5, 0.6, 0.5
 _DEPTH_BAND_M, _BEHIND_BALL_M, _LONGEST_RUN_M = 1.0, 10.0, 12.0
 
@@ -29,8 +29,24 @@ class Scene(NamedTuple):
     def value(self) -> float:
         return headline(self.at) or 0.0
 
-    def place(self, player: PlayerReading) -> Point:
-        return turned(self.at, player.x, player.y)
+    def markers(self) -> list[tuple[PlayerReading, Point]]:
+        """Eased apart just enough for each number to be read."""
+        players = self.reading.players
+        return [
+            *zip(players, spread([turned(self.at, one.x, one.y) for one in players], _LEGIBLE_M), strict=True)
+        ]
+
+    def ball(self) -> Point:
+        """At the rim of the marker that it would hide."""
+        ball = self.path[0]
+        x, y = min((place for _, place in self.markers()), key=lambda place: dist(place, ball))
+        if (gap_m := dist(ball, (x, y))) >= _RIM_M:
+            return ball
+        return (
+            (x + (ball[0] - x) * _RIM_M / gap_m, y + (ball[1] - y) * _RIM_M / gap_m)
+            if gap_m
+            else (x + _RIM_M, y)
+        )
 
     def run(self, player: PlayerReading) -> Point | None:
         """How far the player would go in the next second."""
@@ -99,13 +115,13 @@ def _scene(at: Valuation, readings: Mapping[int, Reading], onwards: Sequence[Val
     return Scene(at, readings[at.seq], next(iter(before), None), path)
 
 
-def spread(points: Sequence[Point]) -> list[Point]:
+def spread(points: Sequence[Point], apart_m: float = APART_M) -> list[Point]:
     """Nudged apart, until no marker hides another."""
     moved = [[x, y + 1e-3 * index] for index, (x, y) in enumerate(points)]
     for _ in range(30):
         for one, other in combinations(moved, 2):
-            if (gap_m := dist(one, other)) < APART_M:
+            if (gap_m := dist(one, other)) < apart_m:
                 for axis in (0, 1):
-                    step = (one[axis] - other[axis]) * (APART_M / gap_m - 1) / 2
+                    step = (one[axis] - other[axis]) * (apart_m / gap_m - 1) / 2
                     one[axis], other[axis] = one[axis] + step, other[axis] - step
     return [(x, y) for x, y in moved]

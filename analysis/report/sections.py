@@ -62,10 +62,10 @@ class Report:
         record, teams = self.record, [row for row in self.rows if row["level"] == "team"]
         played_ms, bars = record.possession_ms.total() or 1, record.momentum.bars()
 
-        def totals(name: str) -> list[float]:
-            return [row[name] for row in teams]
+        def totals(name: str) -> tuple[float, float]:
+            return teams[0][name], teams[1][name]
 
-        shares = (record.possession_ms[side] / played_ms for side in SIDES)
+        shares = record.possession_ms["home"] / played_ms, record.possession_ms["away"] / played_ms
         on_top = sum(bar.net > 0 for bar in bars), sum(bar.net < 0 for bar in bars)
         return [
             Comparison("xG", "Goals that these shots would usually bring", *totals("xg"), style="{:.2f}"),

@@ -66,7 +66,7 @@ def write_report(options: Options, job: tuple[MatchFile, Path]) -> Written:
                 write(results.phases, results.valuations)
         reports = reports_of(collector, engine.model.metadata)
         _write(scratch, render(collector, reports, Path(source).name, cut))
-    periods = {period for one in reports for period, _ in one.record.coverage.minutes()}
+    periods: set[Period] = {period for one in reports for period, _ in one.record.coverage.minutes()}
     problems += guessed_periods(collector.video, periods if offsets else set())
     rows = [
         row | {"match": match, "run": run}
@@ -112,7 +112,7 @@ def write_season(
                 continue
             for line in (*outcome.problems, outcome.total):
                 tell(line)
-            link = f"./{quote(folder.name, errors='surrogateescape')}/{quote(page.name, errors='surrogateescape')}"
+            link = quote(f"./{folder.name}/{page.name}", errors="surrogateescape")
             entries.append(Entry(Path(file.source).name, link, outcome.rows))
         require_some(failed := sum(entry.link is None for entry in entries), len(entries))
         _write(scratch, render_season(entries))

@@ -23,7 +23,11 @@ def wait_for_kafka(settings: KafkaSettings) -> None:
 def stored_messages(settings: KafkaSettings, topic: str, matches: Collection[str]) -> Iterator[list[bytes]]:
     """Batches of all that it holds now, in order within each match. With no `matches`, of every match."""
     keys = {match.encode() for match in matches}
-    options = {"fetch_max_wait_ms": 50, "max_poll_records": 2000, "max_partition_fetch_bytes": 1 << 22}
+    options: dict[str, Any] = {
+        "fetch_max_wait_ms": 50,
+        "max_poll_records": 2000,
+        "max_partition_fetch_bytes": 1 << 22,
+    }
     with explained(settings):
         consumer: Any = KafkaConsumer(**settings.client_args(), **options, auto_offset_reset="earliest")
         create_no_topics(consumer._cluster)

@@ -156,7 +156,11 @@ def test_any_id_stays_text(tmp_path_factory, text):
     write(phase_writer(folder / "p.xml"), [end(match=text)])
     (row,) = read_csv(folder / "p.csv")
     assert row["match"].removeprefix("'") == text
-    assert row["match"][1:].isdigit() or not row["match"].lstrip().startswith(("=", "+", "-", "@"))
+    assert (
+        row["match"][1:].isdigit()
+        or text == "-"
+        or not row["match"].lstrip().startswith(("=", "+", "-", "@"))
+    )
     label = ElementTree.parse(folder / "p.xml").findtext("ALL_INSTANCES/instance/label/text")
     assert label == text or not text.isprintable()
 

@@ -339,7 +339,7 @@ def test_threat_is_true_for_ten_seconds_before_the_teams_own_shot(tmp_path, atta
         ("match,team\nm,home", "must name the columns"),
         ("match,team,frame_id\n", "lists no shots"),
         ("match,team,frame_id\nm,Bayern,3", "line 2: the team must be home or away"),
-        ("match,team,frame_id\nm,home,1,375", "line 2: it has more cells"),
+        ("match,team,frame_id\nm,home,1,375", "row 2 has 4 cells"),
         ("match,team,frame_id\nm,home,90000", "line 2: no play .* within a minute"),
         ("match,team,frame_id,period\nm,home,5,2", "no play in that period"),
         ("match,team,frame_id\nother,home,5", "no match file has a match"),

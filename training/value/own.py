@@ -50,7 +50,7 @@ def save_model(
     graph.initializer.append(
         helper.make_tensor("own.columns", onnx.TensorProto.INT64, [len(columns)], columns)
     )
-    graph.node.append(helper.make_node("Reshape", [renamed.get(result, result), "own.shape"], ["own.rows"]))
+    graph.node.append(helper.make_node("Reshape", [renamed.get(result) or result, "own.shape"], ["own.rows"]))
     graph.node.append(helper.make_node("Gather", ["own.rows", "own.columns"], ["values"], axis=1))
     del graph.output[:], graph.value_info[:]
     graph.output.append(helper.make_tensor_value_info("values", onnx.TensorProto.FLOAT, ["n", len(outcomes)]))

@@ -1,5 +1,9 @@
 """The stage itself. Few frames give an event, and only those are looked at closely."""
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ....schema.codec import BadMessage, event_time
 from ....schema.frames import OFFICIAL_EVENTS, SIDES
 from ....schema.outputs import Valuation
 from ....schema.topics import EVENTS
@@ -42,6 +46,18 @@ class EventsStage(Stage):
                     book.live = now
                     if now.ball_state == "controlled":
                         book.on_ball, book.deed = now, "carry"
+
+    def is_sound(self, tracking: NDArray[np.void]) -> bool:
+        try:
+            for book in self.memory.notes.values():
+                flight = (book.flight.before, book.flight.as_pass, book.flight.as_shot) if book.flight else ()
+                for one in filter(
+                    None, (book.last, book.live, book.on_ball, book.official_shot, book.unconfirmed, *flight)
+                ):
+                    event_time(one.timestamp)
+        except BadMessage:
+            return False
+        return True
 
 
 _COLUMNS = [(R.STEP.names or ()).index(name) for name in Step._fields]

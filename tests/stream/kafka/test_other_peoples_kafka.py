@@ -66,7 +66,7 @@ def allowed(kafka, admin, settings):
 
     def grant(user, but=()):
         table = MANUAL[MANUAL.index("| Resource |") :].split("\n\n")[0].splitlines()
-        column = [cell.strip(" `") for cell in table[0].split("|")].index(user)
+        column = [f"`{user}`" in cell for cell in table[0].split("|")].index(True)
         acls = []
         for row in (line.split("|") for line in table[2:]):
             for name in re.findall(r"`PREFIX\.(\w+)`", row[1]):
