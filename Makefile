@@ -3,7 +3,7 @@ PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-cluster lint benchmark install dev
+.PHONY: demo test test-cluster test-beside lint benchmark install dev
 
 demo: install
 	$(BIN)/pitchpulse demo $(ARGS)
@@ -13,6 +13,12 @@ test: dev
 
 test-cluster: dev
 	$(BIN)/pytest -m cluster $(ARGS)
+
+# In a new environment, with the older pandas that databallpy asks for.
+test-beside:
+	beside=$$(mktemp -d) && trap 'rm -rf "$$beside"' EXIT && $(PYTHON) -m venv "$$beside" \
+	&& "$$beside/bin/pip" install --quiet --no-compile --editable . databallpy && "$$beside/bin/pip" check \
+	&& "$$beside/bin/python" -P tests/beside.py
 
 lint: dev
 	$(BIN)/ruff check .

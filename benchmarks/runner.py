@@ -18,7 +18,7 @@ from ..errors import PitchpulseError
 from ..files import whole_file
 from .harness import Bench, Figure, Section
 
-MODULES = ("backlog", "live", "footprint", "offline", "providers", "feed", "soak")
+MODULES = ("backlog", "live", "footprint", "offline", "providers", "analysis", "feed", "soak")
 
 
 def sections() -> dict[str, Section]:

@@ -1,9 +1,10 @@
 """A recorded match at another frame rate. It looks one frame ahead, so training must not use it."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass
 from math import hypot
+
+from msgspec.structs import replace
 
 from ..errors import PitchpulseError
 from ..schema.codec import BadMessage, decode, encode, event_time, format_time
@@ -77,7 +78,7 @@ class Resampler:
             return
         span_ms = time_ms - cursor.time_ms
         while (due_ms := cursor.origin_ms + round(cursor.ticks * self._step_ms)) <= time_ms:
-            new = copy(frame)
+            new = replace(frame)
             if due_ms < time_ms:
                 _move_back(new, cursor.frame, (time_ms - due_ms) / span_ms, span_ms / 1000)
             new.frame_id, new.timestamp = cursor.frame_id, format_time(due_ms / 1000)
@@ -102,13 +103,13 @@ def _move_back(frame: Frame, before: Frame, share: float, span_s: float) -> None
         earlier: dict[object, Player] = {
             player.id: player for player in then.players if player.id is not None
         }
-        players = [copy(player) for player in now.players]
+        players = [replace(player) for player in now.players]
         for player in players:
             player.x, player.y = between(player, earlier.get(player.id), _PLAYER_SPEED_LIMIT)
         return Team(now.id, players, now.name, now.colour)
 
     frame.teams = Teams(team(frame.teams.home, before.teams.home), team(frame.teams.away, before.teams.away))
-    frame.ball = ball = copy(frame.ball)
+    frame.ball = ball = replace(frame.ball)
     if min(ball.z or 0, before.ball.z or 0) > -1:
         ball.x, ball.y = between(ball, before.ball, _BALL_SPEED_LIMIT)
     if frame.clock is not None:

@@ -169,6 +169,5 @@ def _draw_play(moment: Moment, ax: Axes, place: _Place, control: bool, options: 
         if chance is not None and (not OUTCOME_BY_NAME[name].zone or moment.values["threat"] is None)
     ]
     when, team = moment.digest.time_text(moment.valuation), line_ups.team_name(reading.team)
-    ax.set_title(
-        "  ·  ".join([when, team, *shown, *moment.changes]), size=11, color=INK, parse_math=False, wrap=True
-    )
+    lines = "  ·  ".join([when, team, *shown]), "; ".join(moment.changes)
+    ax.set_title("\n".join(filter(None, lines)), size=11, color=INK, parse_math=False)

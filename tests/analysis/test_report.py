@@ -1,48 +1,32 @@
-import csv
-import json
 import random
 import re
 import subprocess
 import sys
 from collections import Counter
-from xml.etree import ElementTree
+from itertools import combinations
+from math import dist
 
 import pytest
 from lxml import html
-from msgspec import structs
-from playwright.sync_api import sync_playwright
-from support.processes import tool
-from support.providers import converted
-from typer.testing import CliRunner
+from support.commands import changed, command, one_nil, rows_of, save
+from support.on_air import chromium
 
-from pitchpulse.analysis.report import collect, findings, scenes
-from pitchpulse.cli.app import app
-from pitchpulse.schema.outputs import Valuation
+from pitchpulse.analysis import digest
+from pitchpulse.analysis.report import scenes
+from pitchpulse.errors import PitchpulseError
 from pitchpulse.stream import Engine
-from pitchpulse.tracking.convert import write_match
 from pitchpulse.tracking.examples import hawkeye_lines, match_lines
 
-SECTIONS = ["momentum", "phases", "seconds", "passages", "situations", "players", "coverage"]
+A4_PX = 703
+RIGHTMOST = "Math.max(...[...document.querySelectorAll('td, .minute, .tick')].map(one => one.getBoundingClientRect().right))"
+SMALLEST_PT = """Math.min(...[...document.querySelectorAll('body *:not(title)')].filter(one => one.firstChild?.data?.trim())
+    .map(one => 0.75 * parseFloat(getComputedStyle(one).fontSize) * (one.getScreenCTM?.().a ?? 1)))"""
 HOSTILE = '<script>document.title="x"</script>"><img src=x>'
 
 
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)))
-
-
-def report(folder, lines, *options):
-    (folder / "match.jsonl").write_bytes(b"\n".join(lines))
-    result = run("report", folder / "match.jsonl", "-o", folder / "report.html", *options)
-    if result.exception:
-        raise result.exception
+def report(folder, messages, *options):
+    command("report", save(folder / "match.jsonl", messages), "-o", folder / "report.html", *options)
     return html.parse(folder / "report.html").getroot()
-
-
-def changed(lines, change):
-    frames = [json.loads(line) for line in lines]
-    for frame in frames:
-        change(frame)
-    return [json.dumps(frame).encode() for frame in frames]
 
 
 def cells(page, section):
@@ -50,87 +34,68 @@ def cells(page, section):
     return [[cell.text_content().strip() for cell in row] for row in rows]
 
 
-def number(text):
-    return float(text.replace("−", "-").rstrip("%"))
+def text(page, name):
+    return " ".join(page.find_class(name)[0].text_content().split())
 
 
-def moments(values, carriers=None, xs=None, step_ms=1000):
-    """A phase of the away team, which attacks -x."""
-    made = []
-    for at, value in enumerate(values):
-        valuation = Valuation("m", None, at, at, "first_half", "", None, "live", "test", team="away", phase=0)
-        valuation.carrier = carriers[at] if carriers else None
-        valuation.ball, valuation.direction = (xs[at] if xs else 0.0, 5.0), -1
-        valuation.swing = value - values[max(at - 4000 // step_ms, 0)]
-        made.append(findings.LiveFrame(at * step_ms, value, valuation, b""))
-    return made
-
-
-def test_a_player_is_credited_with_his_carry_and_his_pass():
-    phase = moments([0.1, 0.15, 0.2, 0.4, 0.45, 0.3, 0.9], ["a", "a", None, "b", None, "b", None])
-    credits = {player: (c.spells, c.seconds, c.carrying, c.passing) for player, c in findings.credits(phase)}
-    assert credits == {"a": pytest.approx((1, 1, 0.05, 0.25)), "b": pytest.approx((1, 2, -0.1, 0))}
-
-
-def test_the_largest_rise_spans_a_whole_four_seconds_and_is_not_the_jump_to_one():
-    rise, trail = findings.largest_rise(moments([0.1, 0.6, 0.0, 0.1, 0.2, 0.3, 0.5, 0.4, 1.0]))
-    assert (rise, trail[0].at_ms, trail[-1].at_ms) == (0.5, 2000, 6000)
-    assert findings.largest_rise(moments([0.1, 0.2, 0.9])) is None
-    assert findings.largest_rise(moments([0.5, 0.4, 0.3, 0.2, 0.1])) is None
-
-
-def test_situations_are_on_the_ball_at_the_depth_in_the_attacking_direction():
-    values, xs = [0.9, 0.3, 0.8, 0.1, 0.7, 0.6], [-17.5, -17, 17.5, -18.4, -17.5, -19]
-    best, worst = findings.extremes_at_depth(moments(values, [*"aaaa", None, "a"], xs), 17.5)
-    assert (best[-1].value, worst[-1].value) == (0.3, 0.1)
-    assert scenes.ball_path(best[-1:]) == [(17, 5)]
-
-
-def test_a_long_phase_is_drawn_up_to_its_peak_with_labels_that_do_not_overlap():
-    values = [0.9 if at == 1012 else 0.1 for at in range(1500)]
-    drawn = findings.each_second(moments(values, step_ms=40))
-    assert [moment.at_ms for moment in drawn] == list(range(19_480, 43_481, 1000))
-    labels = [stop.label_at for stop in scenes.stops(drawn, [], (105, 68))]
-    assert labels[21] is not None
-    placed = [label for label in labels if label]
-    assert all(abs(a[0] - b[0]) > 4.4 or abs(a[1] - b[1]) > 2.7 for a in placed for b in placed if a is not b)
+def test_a_staged_match_is_told_as_it_was_played(tmp_path):
+    page = report(tmp_path, one_nil(), "--video-offset", "1=10:00", "--summary", tmp_path / "s.csv")
+    assert (text(page, "score"), text(page, "scorers")) == ("1–0", "Noor Nine 0:03")
+    goal, wide = cells(page, "shots")
+    assert (goal[1], goal[3], wide[1]) == ("Noor Nine, goal", "0:10:03", "Noor Nine")
+    assert float(goal[2]) + float(wide[2]) == pytest.approx(
+        float(rows_of(tmp_path / "s.csv")[0]["xg"]), abs=0.011
+    )
+    assert len(page.find_class("scored")) == 1
+    assert "Goal, Noor Nine" in text(page, "card")
+    assert "Hanna Acht on the ball" in text(page, "card")
+    assert ["Kick-offs", "1"] in [row[:2] for row in cells(page, "set-pieces")]
+    assert ["9Hanna Acht", "1/1"] in [row[:2] for row in cells(page, "on-ball")]
+    assert re.search(r"0:0\d to 1:0\d", text(page, "gaps"))
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])
 def test_the_report_agrees_with_the_engine_and_exports_what_value_does(tmp_path, model):
     options = ["--model", model, "--video-offset", "1=10", "--video-offset", "2=50:00"]
-    page = report(
-        tmp_path, hawkeye_lines(), "--phases", tmp_path / "p.csv", "--phases", tmp_path / "p.xml", *options
+    lines = hawkeye_lines()[1200:1900]
+    page = report(tmp_path, lines, "--phases", tmp_path / "p.csv", *options)
+    command(
+        "value", tmp_path / "match.jsonl", "-o", tmp_path / "v.csv", "--phases", tmp_path / "q.csv", *options
     )
-    run("value", tmp_path / "match.jsonl", "-o", tmp_path / "v.csv", "--phases", tmp_path / "q.csv", *options)
     assert (tmp_path / "p.csv").read_bytes() == (tmp_path / "q.csv").read_bytes()
-    assert page.xpath("//section/@class") == SECTIONS
     assert ("lower than true chances" in page.text_content()) == (model == "paper")
+    assert not page.xpath("//figcaption//*[contains(text(), '≈')]")
 
-    ends = [
-        row for row in csv.DictReader((tmp_path / "p.csv").read_text().splitlines()) if row["event"] == "end"
-    ]
-    outcome = Engine(model).model.outcomes[0]
-    gains = sorted(
-        (float(end[f"peak_{outcome}"]) - float(end[f"start_{outcome}"]) for end in ends), reverse=True
-    )
-    assert [number(row[-3]) for row in cells(page, "phases")] == pytest.approx(
-        [100 * g for g in gains], abs=0.51
-    )
-    assert len(ElementTree.parse(tmp_path / "p.xml").findall(".//instance")) == len(ends) > 2
-    assert {row[3][:4] for row in cells(page, "phases")} == {"0:00", "0:50"} | {
-        "0:01" for end in ends if 60 <= float(end["video_start_s"]) < 120
-    }
-
-    best = Counter()
-    for row in csv.DictReader((tmp_path / "v.csv").read_text().splitlines()):
+    best, outcome = Counter(), Engine(model).model.outcomes[0]
+    for row in rows_of(tmp_path / "v.csv"):
         if row["status"] == "live" and row["period"] == "second_half":
             best[row["team"]] = max(best[row["team"]], float(row[outcome]))
-    bar = page.xpath("//rect[contains(@class, 'minute')]/title")[-1].text
-    shown = [number(text) for text in re.findall(r"[\d.]+%", bar)]
+    shown = [float(one) for one in re.findall(r"([\d.]+)%", page.find_class("minute")[-1].get("title"))]
     assert shown == pytest.approx([100 * best["home"], 100 * best["away"]], abs=0.51)
-    for pitch in page.find_class("pitch"):
-        assert len(pitch.find_class("player")) == 22
+    assert {
+        len(pitch.find_class("player")) for pitch in page.xpath("//figure[contains(@class, 'card')]/svg")
+    } == {22}
+
+
+def test_one_wrong_line_moves_no_video_time_and_a_guess_is_marked(tmp_path):
+    def times(messages):
+        page = report(tmp_path, messages, "--video-offset", "1=10")
+        return sorted(re.findall(r"Video (?:≈ )?[\d:]+", page.text_content()))
+
+    frames = changed(hawkeye_lines(), lambda _: None)
+    straight = times(frames)
+    assert {"≈" in one for one in straight} == {True, False}
+    stray = frames[700] | {"period": "second_half", "timestamp": "2031-01-01T00:00:00.000Z"}
+    assert times([*frames[:700], stray, *frames[700:]]) == straight
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_markers_are_eased_apart_but_stay_near(seed):
+    rng = random.Random(seed)
+    points = [(rng.uniform(0, 30), rng.uniform(0, 30)) for _ in range(10)] + [(5.0, 5.0)] * 2
+    moved = scenes.spread(points, 3.4)
+    assert min(dist(*pair) for pair in combinations(moved, 2)) > 3.3
+    assert max(map(dist, points, moved)) < 3.4
 
 
 def test_a_mirrored_match_is_drawn_the_same(tmp_path):
@@ -162,9 +127,8 @@ def test_several_interleaved_matches_with_no_names_or_clock(tmp_path):
     page = report(tmp_path, changed(lines, bare))
     first, second = page.xpath("//article")
     assert [link.text_content() for link in page.xpath("//nav//a")] == ["Home v Away"] * 2
-    assert first.xpath("string(section[@class='phases'])") == second.xpath("string(section[@class='phases'])")
-    assert all(row[2].startswith("1H 00:") for row in cells(page, "phases"))
-    assert all(row[1].isdigit() for row in cells(page, "players"))
+    assert text(first, "on-ball") == text(second, "on-ball")
+    assert len(cells(page, "on-ball")) > 10
 
 
 FAULTS = [
@@ -208,18 +172,17 @@ def test_a_match_with_no_live_play_says_so(tmp_path):
 def test_bad_lines_are_named_on_the_page_and_the_rest_is_reported(tmp_path):
     page = report(tmp_path, [*hawkeye_lines()[:500], b"{oops", *hawkeye_lines()[500:1000]])
     (notice,) = page.find_class("problems")
-    assert "1 line was rejected" in notice.text_content()
-    assert notice.findtext("ul/li").startswith("match.jsonl, line 501: not JSON")
-    assert cells(page, "phases")
+    assert re.fullmatch(r"From 0:\d\d to 0:\d\d: 1 line was rejected.", notice.findtext("ul/li"))
+    assert cells(page, "on-ball")
 
 
 def test_nothing_is_written_for_an_unusable_file_or_too_many_matches(tmp_path, monkeypatch):
-    monkeypatch.setattr(collect, "MAX_MATCHES", 2)
+    monkeypatch.setattr(digest, "MAX_MATCHES", 2)
     for lines, message in (
         ([b"not a frame"], "no usable frame"),
         ([next(match_lines(1, name)) for name in "abc"], "more than 2 matches"),
     ):
-        with pytest.raises(Exception, match=message):
+        with pytest.raises(PitchpulseError, match=message):
             report(tmp_path, lines, "--phases", tmp_path / "p.csv")
         assert [path.name for path in tmp_path.iterdir()] == ["match.jsonl"]
 
@@ -235,7 +198,8 @@ def test_nothing_is_written_for_an_unusable_file_or_too_many_matches(tmp_path, m
 )
 def test_bad_options_are_refused(tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
-    assert message in str(run("report", "m.jsonl", *options).exception)
+    with pytest.raises(PitchpulseError, match=message):
+        command("report", "m.jsonl", *options)
 
 
 def test_the_report_needs_no_plotting_or_training_library():
@@ -251,11 +215,8 @@ def test_in_a_browser_names_stay_text_nothing_is_fetched_and_the_page_fits_a_pho
             player["name"] = HOSTILE
 
     report(tmp_path, changed(hawkeye_lines(), rename))
-    with sync_playwright() as playwright:
-        options = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=tool("chromium"), args=options)
-        page = browser.new_page(viewport={"width": 390, "height": 800})
-        requests = []
+    with chromium() as browser:
+        page, requests = browser.new_page(viewport={"width": 390, "height": 800}), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto((tmp_path / "report.html").as_uri())
         assert page.locator("h1 .home").inner_text() == HOSTILE
@@ -263,14 +224,21 @@ def test_in_a_browser_names_stay_text_nothing_is_fetched_and_the_page_fits_a_pho
         assert page.locator("script, img").count() == 0
         assert requests == [page.url]
         assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert page.evaluate(RIGHTMOST) <= 390
         assert page.locator(".minute").first.bounding_box()["height"] > 0
-        browser.close()
+
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": A4_PX, "height": 1000})
+        assert (
+            page.evaluate("getComputedStyle(document.documentElement).backgroundColor")
+            == "rgb(255, 255, 255)"
+        )
+        assert page.evaluate(RIGHTMOST) <= A4_PX
+        assert page.evaluate(SMALLEST_PT) >= 8
 
 
 def test_a_match_with_no_date_shows_none(tmp_path):
-    frames = [
-        structs.replace(f, timestamp="1970-01-01" + f.timestamp[10:]) for f in converted("hawkeye")[:500]
-    ]
-    write_match(frames, tmp_path / "m.jsonl")
-    CliRunner().invoke(app, ["report", str(tmp_path / "m.jsonl"), "-o", str(tmp_path / "r.html")])
-    assert "January" not in (tmp_path / "r.html").read_text()
+    undated = changed(
+        hawkeye_lines()[:500], lambda frame: frame.update(timestamp="1970-01-01" + frame["timestamp"][10:])
+    )
+    assert "January" not in report(tmp_path, undated).text_content()

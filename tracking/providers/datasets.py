@@ -12,7 +12,11 @@ from ..sightings import AWAY, HOME, Person, Sheet, Sighting, Spot, Squad
 
 
 def read_dataset(dataset: kloppy.TrackingDataset) -> tuple[Sheet, Iterator[Sighting]]:
-    """It may be in its provider's or kloppy's coordinates."""
+    """It may be in any of kloppy's coordinate systems."""
+    pitch = dataset.metadata.pitch_dimensions
+    if pitch and pitch.standardized and (pitch.x_dim.min, pitch.x_dim.max) != (0, 1):
+        # An event provider's pitch is not to scale.
+        dataset = dataset.transform(to_coordinate_system="kloppy")
     metadata = dataset.metadata
     if metadata.orientation in (
         kloppy.Orientation.BALL_OWNING_TEAM,
@@ -81,10 +85,6 @@ def _axes(
     left, right, low, high = pitch.x_dim.min, pitch.x_dim.max, pitch.y_dim.min, pitch.y_dim.max
     if left is None or right is None or low is None or high is None:
         raise PitchpulseError("the pitch's size is unknown: give kloppy its length and width")
-    if pitch.standardized and (left, right) != (0, 1):
-        raise PitchpulseError(
-            "the dataset is in an event provider's coordinates: convert it as it was loaded"
-        )
     length, width = (
         float(pitch.pitch_length or STANDARD_PITCH_M[0]),
         float(pitch.pitch_width or STANDARD_PITCH_M[1]),
