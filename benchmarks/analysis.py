@@ -13,11 +13,7 @@ from .timing import time_command, time_process
 def notebook(bench: Bench) -> Iterator[Figure]:
     """From a kloppy dataset to a data frame, against kloppy's load, each in a new Python."""
     time_command(bench, "value", write_matches(bench.scratch / "m.jsonl", 25), "-o", bench.scratch / "v.csv")
-    loads = {
-        "a SkillCorner match": "skillcorner.load(*(files / f'skillcorner_{n}_data.json' for n in ('match', 'structured')))",
-        "2 minutes of Hawk-Eye": "hawkeye.load(sorted(files.glob('*.ball')), sorted(files.glob('*.centroids')))",
-    }
-    for name, load in [*loads.items()][bench.size(0, 1) :]:
+    for name, load in [*_LOADS.items()][bench.size(0, 1) :]:
         argv = [sys.executable, "-P", "-c", _NOTEBOOK.format(load), kloppy_files()]
         load_s, value_s, at_s, what_if_s = map(float, time_process(bench, argv).output.split()[-4:])
         yield Figure(f"{name}: kloppy's load", load_s, "s")
@@ -27,6 +23,11 @@ def notebook(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{name}: a what-if", 1000 * what_if_s, "ms")
 
 
+_LOADS = {
+    "a SkillCorner match": "skillcorner.load(*(files / f'skillcorner_{name}_data.json' "
+    "for name in ('match', 'structured')))",
+    "2 minutes of Hawk-Eye": "hawkeye.load(*(sorted(files.glob(one)) for one in ('*.ball', '*.centroids')))",
+}
 _NOTEBOOK = """
 import pathlib, sys, time, timeit
 from kloppy import hawkeye, skillcorner

@@ -17,12 +17,19 @@ def open_session(content: bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
 
 
-def check_batch_invariance(run: Callable[[slice], NDArray[np.float32]], count: int) -> None:
-    """Refuse a model unless `run(rows)`, over `count` inputs, gives the same bits in any batches."""
-    whole = run(slice(count))
+def check_batch_invariance(
+    run: Callable[[slice], NDArray[np.float32]], count: int, within: float = 0
+) -> bool:
+    """Refuse a model unless `run(rows)`, over `count` inputs, gives the same in any batches, `within` this.
+
+    Returns whether it gives the very same bits.
+    """
+    whole, furthest = run(slice(count)), 0.0
     for size in (1, 2, 3, 7, 16):
         parts = [run(slice(start, start + size)) for start in range(0, count, size)]
-        if not np.array_equal(np.concatenate(parts), whole):
-            raise PitchpulseError(
-                "its values change with the size of the batch, so a replay would not repeat them"
-            )
+        furthest = np.maximum(furthest, np.abs(np.concatenate(parts) - whole).max())
+    if not furthest <= within:
+        raise PitchpulseError(
+            "its values change with the size of the batch, so a replay would not repeat them"
+        )
+    return bool(furthest == 0)

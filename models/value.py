@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
 from ..encoders.registry import ENCODERS, Encoder
@@ -20,6 +21,7 @@ from .set_pieces import Rates
 WEIGHTS = Path(__file__).parent / "weights"
 BUNDLED = ("default", "paper")
 MAX_MODEL_BYTES = 100_000_000
+_ROUNDING = 1e-5
 
 
 class ValueModel:
@@ -35,12 +37,13 @@ class ValueModel:
             session = open_session(content)
             self.metadata = read_metadata(session.get_modelmeta().custom_metadata_map)
             self.predict = _predictor(session, self.metadata)
+            if not self._is_exact():
+                self.predict = _predictor(session, self.metadata, singly=True)
             self.race = self.metadata.race or default_metadata().race or Race()
             self.rates = self.metadata.rates or default_rates()
             self.appraise = Appraiser(
                 self.predict, self.metadata.outcomes, self.metadata.zones, self.race, self.rates
             )
-            self._try_out()
         except PitchpulseError:
             raise
         except Exception as error:  # ONNX Runtime's errors have no common class.
@@ -52,14 +55,15 @@ class ValueModel:
         self.smoothing_s = self.metadata.smoothing_s
         self.surge = self.metadata.surge
 
-    def _try_out(self) -> None:
+    def _is_exact(self) -> bool:
+        """Whether it gives the same bits in any batch. Raises if it is unfit."""
         states = trial_states(18)
         values = self.predict(states)
         if values.dtype != np.float32 or values.shape != (18, len(self.metadata.outcomes)):
             raise PitchpulseError("it does not give one float for each of its outcomes")
         if not ((values >= 0) & (values <= 1)).all():
             raise PitchpulseError("it gives values that are not between 0 and 1")
-        check_batch_invariance(lambda rows: self.predict(states[rows]), len(values))
+        return check_batch_invariance(lambda rows: self.predict(states[rows]), len(values), _ROUNDING)
 
 
 @cache
@@ -103,7 +107,8 @@ def trial_states(count: int, seed: int = 0) -> States:
     return states
 
 
-def _predictor(session: InferenceSession, metadata: Metadata) -> Predict:
+def _predictor(session: InferenceSession, metadata: Metadata, singly: bool = False) -> Predict:
+    """`singly` is for a graph whose rounding depends on the batch, as most exporters' products do."""
     encoder = ENCODERS.get(metadata.encoder)
     if encoder is None:
         raise PitchpulseError(
@@ -113,7 +118,13 @@ def _predictor(session: InferenceSession, metadata: Metadata) -> Predict:
     if encoder.input == "pitch":
         return _sparse(session, encoder, len(metadata.outcomes))
     name, encode, run = encoder.input, encoder.encode, session.run
-    return lambda states: np.asarray(run(["values"], {name: encode(states)})[0])
+
+    def predict(inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        return np.asarray(run(["values"], {name: inputs})[0])
+
+    if singly:
+        return lambda states: np.concatenate([*map(predict, np.split(encode(states), len(states) or 1))])
+    return lambda states: predict(encode(states))
 
 
 def _sparse(session: InferenceSession, encoder: Encoder, outcomes: int) -> Predict:

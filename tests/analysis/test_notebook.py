@@ -214,6 +214,6 @@ def test_the_import_loads_nothing_heavy():
 
 def test_the_tutorial_runs(tmp_path):
     notebook = nbformat.read(Path(pitchpulse.__file__).parent / "docs/tutorial.ipynb", 4)
-    NotebookClient(notebook, 300, resources={"metadata": {"path": tmp_path}}).execute()
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())]
     assert sum("image/png" in one for one in shown) >= 2

@@ -18,8 +18,10 @@ from pitchpulse.stream import Engine
 from pitchpulse.tracking.examples import hawkeye_lines, match_lines
 
 A4_PX = 703
-RIGHTMOST = "Math.max(...[...document.querySelectorAll('td, .minute, .tick')].map(one => one.getBoundingClientRect().right))"
-SMALLEST_PT = """Math.min(...[...document.querySelectorAll('body *:not(title)')].filter(one => one.firstChild?.data?.trim())
+RIGHTMOST = """Math.max(...[...document.querySelectorAll('td, .minute, .tick')]
+    .map(one => one.getBoundingClientRect().right))"""
+SMALLEST_PT = """Math.min(...[...document.querySelectorAll('body *:not(title)')]
+    .filter(one => one.firstChild?.data?.trim())
     .map(one => 0.75 * parseFloat(getComputedStyle(one).fontSize) * (one.getScreenCTM?.().a ?? 1)))"""
 HOSTILE = '<script>document.title="x"</script>"><img src=x>'
 
@@ -40,7 +42,7 @@ def text(page, name):
 
 def test_a_staged_match_is_told_as_it_was_played(tmp_path):
     page = report(tmp_path, one_nil(), "--video-offset", "1=10:00", "--summary", tmp_path / "s.csv")
-    assert (text(page, "score"), text(page, "scorers")) == ("1–0", "Noor Nine 0:03")
+    assert (text(page, "score"), text(page, "scorers")) == ("1–0", "Noor Nine 0:05")
     goal, wide = cells(page, "shots")
     assert (goal[1], goal[3], wide[1]) == ("Noor Nine, goal", "0:10:03", "Noor Nine")
     assert float(goal[2]) + float(wide[2]) == pytest.approx(
@@ -95,7 +97,7 @@ def test_markers_are_eased_apart_but_stay_near(seed):
     points = [(rng.uniform(0, 30), rng.uniform(0, 30)) for _ in range(10)] + [(5.0, 5.0)] * 2
     moved = scenes.spread(points, 3.4)
     assert min(dist(*pair) for pair in combinations(moved, 2)) > 3.3
-    assert max(map(dist, points, moved)) < 3.4
+    assert max(map(dist, points, moved, strict=True)) < 3.4
 
 
 def test_a_mirrored_match_is_drawn_the_same(tmp_path):

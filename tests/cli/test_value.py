@@ -128,10 +128,10 @@ def test_the_examples_in_the_manual_run(capsys):
     examples = re.findall(
         r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/python.md").read_text(), re.S
     )
-    assert len(examples) == 2
+    assert len(examples) == 3
     for example in examples:
         exec(example, {})
-        assert re.search(r"(home|away) 0\.\d", capsys.readouterr().out)
+        assert re.search(r"(home|away|0\.\d+) 0\.\d", capsys.readouterr().out)
 
 
 def test_the_command_keeps_what_came_before_a_cut_and_ends_the_open_phase(tmp_path):

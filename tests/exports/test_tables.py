@@ -89,6 +89,7 @@ def test_jsonl_holds_the_messages_as_they_are(tmp_path):
 def test_parquet_loses_no_field_of_a_valuation(tmp_path):
     write(valuation_writer(tmp_path / "v.parquet"), [DEAD, LIVE])
     dead, live = pq.read_table(tmp_path / "v.parquet").to_pylist()
+    del live["team_name"], live["carrier_name"]
     assert sorted(map(str, leaves(live))) == sorted(map(str, leaves(msgspec.to_builtins(LIVE))))
     assert (live["ball_y"], live["delta_goal18"], live["shot_target_z"]) == (-3.25, -0.3, 1.22)
     assert (live["shot_keeper_best_y"], live["shot_chances"]) == (0.25, [0.125, 0.25])

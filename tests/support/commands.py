@@ -46,7 +46,7 @@ def named(move: Move, match="m", teams=("Rovers", "City")):
 
 
 def one_nil(match="m", teams=("Rovers", "City")):
-    """Noor Nine scores after 3 s. A minute on, City kick off and pass about, and then Rovers shoot wide."""
+    """Noor Nine scores at once. A minute on, City kick off and pass about, and then Rovers shoot wide."""
     move = goal_move().official("goal", team="home", player="h9").kick_off()
     move.kick("a7").wait(2).kick("a5").wait(2)
     move.cut(30, (30.5, 6.0), h9=(30, 6), a1=(40, -12), a2=(42, 12)).wait(2).kick((53.5, 6.0), 28).wait(2)
