@@ -23,10 +23,12 @@ def notebook(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{name}: a what-if", 1000 * what_if_s, "ms")
 
 
+# In the provider's own coordinates, which is kloppy at its fastest.
 _LOADS = {
-    "a SkillCorner match": "skillcorner.load(*(files / f'skillcorner_{name}_data.json' "
-    "for name in ('match', 'structured')))",
-    "2 minutes of Hawk-Eye": "hawkeye.load(*(sorted(files.glob(one)) for one in ('*.ball', '*.centroids')))",
+    "a SkillCorner match": "skillcorner.load(files / 'skillcorner_match_data.json', "
+    "files / 'skillcorner_structured_data.json', coordinates='skillcorner')",
+    "2 minutes of Hawk-Eye": "hawkeye.load(sorted(files.glob('*.ball')), sorted(files.glob('*.centroids')), "
+    "coordinates='hawkeye')",
 }
 _NOTEBOOK = """
 import pathlib, sys, time, timeit

@@ -83,7 +83,9 @@ def clips(
         found = choosing.clips_of(chosen, wishes, source.seconds if source else math.inf)
         shown = [one for clip in found for one in clip.highlights]
         if len(shown) < len(chosen):
-            problems.append(f"{len(chosen) - len(shown)} moments are outside the video: check --video-offset")
+            problems.append(
+                f"the video lacks {len(chosen) - len(shown)} of the moments: check --video-offset"
+            )
         for line in (*problems, *guessed_periods(digests.video, {one.chance.at.period for one in shown})):
             shared.tell(line)
         if not found:
@@ -101,6 +103,6 @@ def clips(
         else:
             (lists.write_csv if suffix == ".csv" else lists.write_xml)(scratch, found)
     seconds = sum(clip.end_s - clip.start_s for clip in found)
-    typer.echo(f"{output}: {len(shown)} moments in {len(found)} clips, {seconds:.0f} s in all")
+    typer.echo(f"{output}: {len(found)} clip{'s' * (len(found) > 1)}, {seconds:.0f} s in all")
     for one in shown:
         typer.echo(f"  {one.title}" + ("" if one.chance.goal else f": {one.chance.value:.0%}"))

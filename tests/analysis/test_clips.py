@@ -57,10 +57,7 @@ def test_the_cut_video_has_exactly_the_frames_of_each_clip(match, tmp_path):
 
 def test_a_moment_past_the_videos_end_is_left_out_aloud(match, tmp_path):
     options = ["--video", timed_video(tmp_path / "v.mp4", 20), "--top", 2]
-    assert (
-        "1 moments are outside the video"
-        in command("clips", match, "-o", tmp_path / "c.csv", *options).output
-    )
+    assert "lacks 1 of the moments" in command("clips", match, "-o", tmp_path / "c.csv", *options).output
     assert [row["kind"] for row in rows_of(tmp_path / "c.csv")] == ["goal"]
 
 

@@ -96,6 +96,11 @@ def test_a_long_data_frame_gives_the_values_of_its_frames(kind):
     assert frames.threat.tolist() == pytest.approx(expected.threat.tolist(), abs=0.01, nan_ok=True)
 
 
+def test_a_wide_data_frame_is_refused_by_name(dataset):
+    with pytest.raises(PitchpulseError, match="this table is wide"):
+        pitchpulse.value(dataset.to_df(), fps=50, units="m", origin="centre")
+
+
 def test_names_are_in_every_table():
     match = pitchpulse.value(one_nil())
     assert set(match.to_df().carrier_name.dropna()) >= {"Hanna Acht", "Noor Nine"}

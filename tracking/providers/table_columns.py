@@ -77,6 +77,11 @@ class Columns:
 
     def require(self, *roles: str) -> None:
         if missing := [role for role in roles if role not in self]:
+            if "x" in missing and sum(name.lower().endswith("_x") for name in self._table.column_names) > 4:
+                raise PitchpulseError(
+                    "this table is wide, with columns for each player. It must be long, with a row for each "
+                    "player or ball in each frame"
+                )
             asked = " ".join(f"--column {role}=NAME" for role in missing)
             raise PitchpulseError(
                 f"no column is known as {' or '.join(missing)}: give {asked}. "
