@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from typing import cast
 
 from kloppy import domain as kloppy
 
@@ -16,7 +17,7 @@ def read_dataset(dataset: kloppy.TrackingDataset) -> tuple[Sheet, Iterator[Sight
     pitch = dataset.metadata.pitch_dimensions
     if pitch and pitch.standardized and (pitch.x_dim.min, pitch.x_dim.max) != (0, 1):
         # An event provider's pitch is not to scale.
-        dataset = dataset.transform(to_coordinate_system="kloppy")
+        dataset = cast(kloppy.TrackingDataset, dataset.transform(to_coordinate_system="kloppy"))
     metadata = dataset.metadata
     if metadata.orientation in (
         kloppy.Orientation.BALL_OWNING_TEAM,
