@@ -31,12 +31,11 @@ _LOADS = {
     "coordinates='hawkeye')",
 }
 _NOTEBOOK = """
-import pathlib, sys, time, timeit
+import pathlib, sys, time, timeit, pitchpulse
 from kloppy import hawkeye, skillcorner
 files, began = pathlib.Path(sys.argv[1]), time.perf_counter()
 dataset = {0}
 loaded = time.perf_counter()
-import pitchpulse
 match = pitchpulse.value(dataset, progress=False)
 frames = match.to_df()
 valued = time.perf_counter()

@@ -47,7 +47,7 @@ UNDATED_S = 12 * 3600
 REAL_TIME_S = 1e9
 """September 2001. No tracking is older, so an earlier date stands for none."""
 SHORTEST_BREAK_MS, ASSUMED_BREAK_MS = 30_000, 15 * 60_000
-_WHOLE_VIEW = 20
+_WHOLE_VIEW = 16
 _CLOCKS_MS = [1000 * KICK_OFF_CLOCK_S[period] for period in PERIODS]
 _SHOOTOUT = PERIODS.index("shootout")
 _LONGEST_PERIOD_S, _LAST_YEAR_S = 1e6, 2e11

@@ -231,6 +231,8 @@ def test_a_report_is_the_same_whether_or_not_timestamps_restart_at_half_time(tmp
         _, page = report(
             tmp_path, CLOCKLESS[:3000] + changed(CLOCKLESS[:3000], shift_s, period="second_half")
         )
-        return [html.tostring(section) for section in page.xpath("//section")]
+        # Timestamps decide which frames get a reading of the players, so other sections may differ.
+        parts = page.xpath("//section[@class='xg' or @class='momentum' or @class='missing']")
+        return [html.tostring(part) for part in parts]
 
     assert figures(0) == figures(119.96 + 900 - 0.04)

@@ -21,11 +21,13 @@ def test_the_manuals_example_learns_and_goes_on_air(tmp_path, monkeypatch, capsy
     exec(re.search(r"```python\n(.*?)```", MANUAL, re.S)[1], example := {})
     assert float(capsys.readouterr().out.split()[-1]) > 0.65
 
-    match = pitchpulse.value(hawkeye_lines()[:1000], model="mine.onnx")
+    match = pitchpulse.value(hawkeye_lines(), model="mine.onnx")
     inputs, frames = match.to_df("inputs"), match.to_df()
     rows = inputs[inputs.seq.isin(frames.seq[frames.final25 < 1])].iloc[::40]
     theirs = example["model"].predict_proba(rows[list(pitchpulse.input_units())].to_numpy("float32"))[:, 1]
-    assert [match.at(one).values.final25 for one in rows.frame_id] == pytest.approx(theirs, abs=0.001)
+    assert [match.at(one.frame_id, one.period).values.final25 for one in rows.itertuples()] == pytest.approx(
+        theirs, abs=0.001
+    )
     assert np.ptp(theirs) > 0.05
 
     start_worker(run, settings, "--model", tmp_path / "mine.onnx").ready()
@@ -35,7 +37,7 @@ def test_the_manuals_example_learns_and_goes_on_air(tmp_path, monkeypatch, capsy
     assert replay.wait(90) == 0
     live = [json.loads(one.value) for one in read_topic(settings, settings.topic("valuations"), 1000)]
     assert np.array([one["final25"] for one in live], float) == pytest.approx(
-        frames.final25, abs=2e-4, nan_ok=True
+        frames.final25[:1000], abs=2e-4, nan_ok=True
     )
 
 
