@@ -1,6 +1,6 @@
 """Each attack's best moment, by the chance of a goal that it made. Highlights and the report rank these."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +12,7 @@ from ..schema.play import RESTARTS
 from .scoring import Scoring
 
 Kind = Literal["goal", "in_the_net", "shot", "chance"]
+_BUILD_UP_S = 6.0
 _TO_A_GOAL_S, _LATE_S = 12.0, 3.0
 """An attack led to a goal if it was seen so shortly before, or seems to go on so long after."""
 
@@ -59,6 +60,22 @@ def chance_of(phase: Iterable[Valuation], started_by: str | None) -> Chance | No
     if peak is None or peak.team is None:
         return None
     return Chance(peak.team, peak, worth(peak), peak, phase[-1], started_by=started_by)
+
+
+def before_key_pass(phase: Iterable[Valuation], read: Container[int], peak: Valuation) -> Valuation | None:
+    """The last look before the pass that made an attack's best moment, or that moment if no pass did.
+
+    `read` has the `seq` of each valuation whose players were read.
+    """
+    on_ball = [
+        one
+        for one in phase
+        if one.seq in read
+        and one.ball_state == "controlled"
+        and -_BUILD_UP_S <= (one.phase_s or 0) - (peak.phase_s or 0) <= 0.2
+    ]
+    passers = [one for one in on_ball if one.carrier != peak.carrier and one.seq < peak.seq]
+    return (passers or on_ball or [None])[-1]
 
 
 def ranked(attacks: Iterable[Chance], scoring: Scoring) -> list[Chance]:

@@ -100,6 +100,10 @@ class MatchTotals:
             if player.name:
                 self._names[who] = player.name
 
+    def of(self, side: Side, player: str | None = None) -> dict[str, float]:
+        """A player's totals or, with none, the team's."""
+        return _added(one for who, one in self._sums.items() if who[0] == side and player in (None, who[1]))
+
     def rows(self, team_names: Mapping[Side, str | None]) -> Iterator[Row]:
         """The match, and then each team followed by its players, longest seen first."""
         sums = {side: {who[1]: one for who, one in self._sums.items() if who[0] == side} for side in SIDES}

@@ -14,8 +14,8 @@ app = typer.Typer()
 log = logging.getLogger(__name__)
 
 DEFAULT_PORT = 8080
-SAMPLE_START_S = 24 * 60.0 + 48
-"""On the match clock: a passage where the broadcast camera keeps the ball in view through several attacks."""
+SAMPLE_START_S = 45 * 60.0 + 20
+"""On the match clock: early in the second half, with a goal to come within a minute."""
 
 
 @app.command()

@@ -41,6 +41,10 @@ def feed(
         float,
         typer.Option(envvar="PITCHPULSE_STALE_AFTER", help="Seconds after which a value is too old to air."),
     ] = 1.5,
+    style: Annotated[
+        Path | None,
+        typer.Option(envvar="PITCHPULSE_STYLE", help="A TOML file of colours, typeface, crests and words."),
+    ] = None,
 ) -> None:
     """Serve the graphics, their data and the control room."""
     import platformdirs
@@ -48,10 +52,11 @@ def feed(
     from ..feed.service import run
     from ..feed.state.hub import Hub
     from ..feed.state.settings import SettingsStore
+    from ..feed.style import Style
     from ..feed.web.access import check_token
 
     check_token(host, token)
     if not 0.1 <= stale_after <= 30:
         raise PitchpulseError("--stale-after must be from 0.1 to 30 seconds")
     state = state or platformdirs.user_state_path("pitchpulse") / f"feed-{settings.prefix}-{port}.json"
-    run(Hub(SettingsStore(state), stale_after), settings, host, port, token)
+    run(Hub(SettingsStore(state), stale_after, style=Style(style)), settings, host, port, token)

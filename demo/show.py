@@ -21,6 +21,7 @@ from kafka.structs import TopicPartition
 from ..children import Child, free_port
 from ..errors import PitchpulseError
 from ..schema.outputs import PhaseEvent, Valuation
+from ..schema.readings import READINGS_HZ
 from ..stream.broker.jars import KafkaUnavailable
 from ..stream.broker.local import LocalBroker
 from ..stream.kafka.settings import KafkaSettings
@@ -173,7 +174,7 @@ async def _without_kafka(show: Show) -> None:
     from ..feed.web.server import serving
     from ..stream.engine.core import Engine
 
-    engine, hub, steps = Engine(show.model), Hub(), pace(show.messages, show.speed)
+    engine, hub, steps = Engine(show.model, players_hz=READINGS_HZ), Hub(), pace(show.messages, show.speed)
     engine.warm_up()
     past = [message.value for message in show.lead_in]
     hub.push(past, engine.process(past))

@@ -14,6 +14,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
 
 from ..schema.lineups import may_have_names
+from ..schema.topics import EVENTS, PHASES, PLAYERS, VALUATIONS
 from ..stream.kafka.guards import aiokafka_args
 from ..stream.kafka.ranges import read_ranges
 from ..stream.kafka.reaching import BrokerUnreachable
@@ -56,6 +57,13 @@ class KafkaSource:
         self.ready = asyncio.Event()
         hub.problem, hub.rebuilding = "connecting to Kafka", True
         hub.metrics.clock_skew.set_function(self._skew.largest_s)
+        takers = {
+            VALUATIONS: hub.add_valuation,
+            PHASES: hub.add_phase,
+            EVENTS: hub.add_event,
+            PLAYERS: hub.add_reading,
+        }
+        self._takers = {settings.topic(topic.name): take for topic, take in takers.items()}
         counted = hub.metrics.messages
         self._topics = {topic: counted.labels(topic.rpartition(".")[2]) for topic in feed_rights(settings)}
 
@@ -138,10 +146,8 @@ class KafkaSource:
         arrived, raw = self._skew.local(record.key, stamp, now), record.value or b""
         if is_frame:
             hub.add_frame(raw, arrived, record.key, record.partition)
-        elif record.topic == self._settings.topic("valuations"):
-            hub.add_valuation(raw, arrived)
         else:
-            hub.add_phase(raw, arrived)
+            self._takers[record.topic](raw, arrived)
 
     async def _probe(self, consumer: AIOKafkaConsumer) -> None:
         """A consumer retries for ever in silence, so ask something that needs an answer."""
@@ -168,7 +174,9 @@ class KafkaSource:
         last_valued: dict[tuple[int, bytes | None], float] = {}
         first_valued: dict[int, float] = {}
         async with self._consumer(self._topics) as consumer:
-            outputs = list(_partitions(consumer, [settings.topic("phases"), settings.topic("valuations")]))
+            outputs = list(
+                _partitions(consumer, [settings.topic(one.name) for one in (PHASES, EVENTS, VALUATIONS)])
+            )
             starts = await _offsets_at(
                 consumer, hub.now() - REMEMBERED_S, await consumer.end_offsets(outputs)
             )
@@ -177,8 +185,8 @@ class KafkaSource:
                 began, ends = hub.now(), await consumer.end_offsets(outputs)
                 async for record in _read(consumer, starts, ends):
                     arrived = self._skew.local(record.key, record.timestamp / 1000, hub.now())
-                    if record.topic == settings.topic("phases"):
-                        hub.add_phase(record.value or b"", arrived)
+                    if record.topic != settings.topic(VALUATIONS.name):
+                        self._takers[record.topic](record.value or b"", arrived)
                     elif hub.add_past_valuation(record.value or b"", arrived):
                         first_valued.setdefault(record.partition, record.timestamp / 1000)
                         last_valued[record.partition, record.key] = record.timestamp / 1000

@@ -19,14 +19,14 @@ class LineUp(Struct):
     numbers: dict[str, int] = {}
 
     def learn(self, team: Team) -> None:
-        if team.name:
+        if team.name and not team.name.isspace():
             self.name = team.name[:MAX_NAME_LENGTH]
         if team.colour:
             self.colour = team.colour[:MAX_NAME_LENGTH]
         for player in team.players:
             if player.number is not None and player.id is not None and 0 <= player.number < 1000:
                 _remember(self.numbers, str(player.id), player.number)
-            if player.name and player.id is not None:
+            if player.name and player.id is not None and not player.name.isspace():
                 _remember(self.names, str(player.id), player.name[:MAX_NAME_LENGTH])
 
     def learn_names(self, names: dict[str, str]) -> None:

@@ -100,6 +100,8 @@ class PhaseEvent(Struct, gc=False, omit_defaults=True):
     reason: Literal["turnover", "dead_ball", "period_end", "gap", "model_change", "goal"] | None = None
     started_by: PhaseStart | None = None
     """For every kind."""
+    zones_m: tuple[float, float] | None = None
+    """start only: the sizes of the model's two zones, if they are not the usual ones."""
 
 
 class Rejection(Struct):

@@ -6,6 +6,8 @@ GOAL_LINE_X = STANDARD_PITCH_M[0] / 2
 PENALTY_SPOT_X = GOAL_LINE_X - 11.0
 GOAL_WIDTH_M, GOAL_HEIGHT_M = 7.32, 2.44
 BOX_DEPTH_M, BOX_WIDTH_M = 16.5, 40.32
+MARGIN_M = 3.0
+"""A player this far over a line, taking a throw-in say, is still playing."""
 BALL_RADIUS_M = 0.11
 GRAVITY = 9.81
 

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from ...schema.outcomes import headline
 from ...schema.outputs import Valuation
 from ...schema.readings import PlayerReading, Reading
+from ..chances import before_key_pass
 
 Point = tuple[float, float]
 VIEW_M, MARGIN_M = 74.0, 3.0
 """Every drawing shows this much across, so that its shirt numbers are the same size, and legible on paper."""
 APART_M, _LEGIBLE_M, _RIM_M = 4.4, 3.4, 2.5
-_BUILD_UP_S, _AFTERWARDS_S, _RUN_S, _SETTLED_S = 6.0, 1.5, 0.6, 0.5
+_AFTERWARDS_S, _RUN_S, _SETTLED_S = 1.5, 0.6, 0.5
 _DEPTH_BAND_M, _BEHIND_BALL_M, _LONGEST_RUN_M = 1.0, 10.0, 12.0
 
 
@@ -70,19 +71,9 @@ def turned(at: Valuation, x: float, y: float) -> Point:
 
 
 def key_moment(phase: Sequence[Valuation], readings: Mapping[int, Reading], peak: Valuation) -> Scene | None:
-    """The last look before the pass that made the attack's best moment, or that moment if no pass did."""
-    peak_s = peak.phase_s or 0.0
-    on_ball = [
-        one
-        for one in phase
-        if one.seq in readings
-        and one.ball_state == "controlled"
-        and -_BUILD_UP_S <= (one.phase_s or 0) - peak_s <= 0.2
-    ]
-    passers = [one for one in on_ball if one.carrier != peak.carrier and one.seq < peak.seq]
-    if not on_ball:
+    if (at := before_key_pass(phase, readings, peak)) is None:
         return None
-    at = (passers or on_ball)[-1]
+    peak_s = peak.phase_s or 0.0
     onwards = [one for one in phase if one.seq >= at.seq and (one.phase_s or 0.0) <= peak_s + _AFTERWARDS_S]
     return _scene(at, readings, [one for one in onwards if one.seq in readings or one is onwards[-1]])
 

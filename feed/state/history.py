@@ -1,13 +1,14 @@
 """The story of a match so far. It can be read as it stood earlier, so a delayed output spoils nothing."""
 
-from collections import deque
+from collections import Counter, deque
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from ...analysis.momentum import MAX_MINUTE, Bar, MatchClock, Momentum
+from ...schema.events import Event
 from ...schema.frames import PERIODS, Period, Side
-from ...schema.outcomes import headline
+from ...schema.outcomes import Zones, headline
 from ...schema.outputs import PhaseEvent, Valuation
 from .settings import MAX_DELAY_S
 
@@ -61,10 +62,13 @@ class _Ended(NamedTuple):
 class History:
     def __init__(self) -> None:
         self._top: dict[int, _Ended] = {}
+        self.zones = Zones()
         self._begin(0.0)
 
     def _begin(self, arrived: float) -> None:
-        self._began = arrived
+        self.began = arrived
+        self.possession: Counter[Side] = Counter()
+        """In frames."""
         self.reached = 0.0
         """When the last valuation counted had arrived."""
         self._seq: int | None = None
@@ -92,6 +96,8 @@ class History:
         self._seq, self._place, self.reached = valuation.seq, place, arrived
         self._first_place = self._first_place or place
         (period, clock_s), team, value = self._clock.read(valuation), valuation.team, headline(valuation)
+        if team and valuation.phase is not None:
+            self.possession[team] += 1
         if (
             team is None
             or valuation.phase is None  # The wait for a set piece is not pressure.
@@ -119,6 +125,8 @@ class History:
         if event.event == "surge" and event.swing is not None and event.swing > 0:
             if not self._surges or event.seq > self._surges[-1][1].seq:
                 self._surges.append((arrived, Surge(event.seq, event.team, event.swing)))
+        elif event.event == "start":
+            self.zones = Zones(*event.zones_m or ())
         elif event.event == "end":
             start, peak = headline(event.start), headline(event.peak)
             known = self._top.get(event.phase)
@@ -127,6 +135,9 @@ class History:
                 self._top[event.phase] = _Ended(arrived, event, peak, peak - start)
             if len(self._top) > TOP_PHASES_KEPT:
                 del self._top[min(self._top, key=lambda phase: self._top[phase].gain)]
+
+    def clock_of(self, event: Event) -> float:
+        return self._clock.seconds(event)
 
     def bars(self, until: float) -> list[Bar]:
         momentum = self._settled.copy()
@@ -142,7 +153,7 @@ class History:
         return None
 
     def top_phases(self, until: float) -> list[TopPhase]:
-        ended = [top for top in self._top.values() if self._began <= top.arrived <= until]
+        ended = [top for top in self._top.values() if self.began <= top.arrived <= until]
         ended.sort(key=lambda top: -top.gain)
         return [self._describe(top.end, top.peak, top.gain) for top in ended[:TOP_PHASES_SHOWN]]
 

@@ -1,4 +1,4 @@
-"""Takes frames, valuations and phase events, and keeps every output up to date. It knows nothing of Kafka."""
+"""Takes frames and the engine's outputs, and keeps every output up to date. It knows nothing of Kafka."""
 
 import logging
 import time
@@ -7,24 +7,42 @@ from collections.abc import Callable, Iterable
 import msgspec
 
 from ...schema.codec import BadMessage, decode
-from ...schema.frames import MAX_ID_LENGTH, MAX_MESSAGE_BYTES, STOPS_OF_PLAY, Frame, Marker
+from ...schema.events import Attempt, Event, Goal
+from ...schema.frames import MAX_ID_LENGTH, MAX_MESSAGE_BYTES, STOPS_OF_PLAY, Frame, Marker, Side
 from ...schema.lineups import LineUps
+from ...schema.outcomes import headline
 from ...schema.outputs import PhaseEvent, Valuation
 from ...stream.engine.results import Results
 from ..metrics import FeedMetrics
-from . import views
+from ..style import Style
+from . import desk
 from .channel import Channel, Client
-from .match import MatchState, Stop, decode_valuation
+from .clips import AFTER_S, MAX_CLIPS, Wish
+from .director import Cue, Director
+from .health import Link
+from .match import MatchState, RunState, Stop
+from .moments import decode_valuation
 from .settings import MAIN, MAX_DELAY_S, Change, Settings, SettingsStore
-from .views import STALE_AFTER_S, View
+from .story import decode_event
+from .view import STALE_AFTER_S, View, look
 
 log = logging.getLogger(__name__)
 
 MAX_MATCHES = 512
 REMEMBERED_S = 4 * 3600.0
+MAX_DIRECTORS = 2048
+READINGS_KEPT_S, WORTH_A_REPLAY = 20.0, 0.25
+
+
+class _Head(msgspec.Struct):
+    match: str
+    run: str | None
+    seq: int
+    phase: int | None
+
 
 _decode_phase = msgspec.json.Decoder(PhaseEvent).decode
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_decode_head = msgspec.json.Decoder(_Head).decode
 
 
 class Hub:
@@ -39,10 +57,12 @@ class Hub:
         store: SettingsStore | None = None,
         stale_after_s: float = STALE_AFTER_S,
         now: Callable[[], float] = time.time,
+        style: Style | None = None,
     ) -> None:
         self.store = store or SettingsStore()
         self.stale_after_s = stale_after_s
         self.now = now
+        self.style = style or Style()
         self.metrics = FeedMetrics()
         self.matches: dict[str, MatchState] = {}
         self.client_count = 0
@@ -50,6 +70,8 @@ class Hub:
         """Why messages are not coming in, if whatever brings them knows."""
         self.rebuilding = False
         self._channels: dict[str, dict[str, Channel]] = {}
+        self._directors: dict[tuple[str, str], Director] = {}
+        self._cutting: set[RunState] = set()
         self._touched: set[str] = set()
         self._warned_at = 0.0
         self.metrics.clients.set_function(lambda: self.client_count)
@@ -63,6 +85,10 @@ class Hub:
             self.add_frame(raw, now)
         for event in results.phases:
             self.add_phase(msgspec.json.encode(event), now)
+        for deed in results.events:
+            self.add_event(msgspec.json.encode(deed), now)
+        for reading in results.readings:
+            self.add_reading(msgspec.json.encode(reading), now)
         for valuation in results.valuations:
             self.add_valuation(msgspec.json.encode(valuation), now)
         self.flush()
@@ -77,6 +103,7 @@ class Hub:
             run = match.run(message.run, arrived)
             run.add_frame(message, arrived)
             run.note_partition(partition, arrived)
+            match.health.framed(arrived)
 
     def add_past_frame(self, raw: bytes, arrived: float, key: bytes | None) -> None:
         """After a start: a message from before it, for the names and markers that are not sent again."""
@@ -105,7 +132,7 @@ class Hub:
 
     def add_valuation(self, raw: bytes, arrived: float) -> None:
         outcomes = self.metrics.valuations
-        if (valuation := self._read_valuation(raw)) is None:
+        if (valuation := _read(decode_valuation, raw)) is None:
             return outcomes["unreadable"].inc()
         if (match := self._match(valuation.match, valued=True)) is None:
             return outcomes["over_limit"].inc()
@@ -123,16 +150,50 @@ class Hub:
         self._touched.add(match.id)
 
     def add_phase(self, raw: bytes, arrived: float) -> None:
-        try:
-            event = _decode_phase(raw)
-        except _UNREADABLE:
+        if (event := _read(_decode_phase, raw)) and (run := self._run_of(event, arrived)):
+            run.history.add_phase(event, arrived)
+            if event.event == "end" and (headline(event.peak) or 0) >= WORTH_A_REPLAY:
+                self._wish(run, arrived, "chance", event.team, event.phase, event.frame_id, None)
+
+    def add_event(self, raw: bytes, arrived: float) -> None:
+        if b'"event":"touch"' in raw or (event := _read(decode_event, raw)) is None:
             return
-        if _within_limits(raw, event) and (match := self._match(event.match, valued=True)):
-            match.run(event.run, arrived).history.add_phase(event, arrived)
+        if (run := self._run_of(event, arrived)) and run.story.add(event.seq, raw, arrived):
+            self._touched.add(event.match)
+            if event.team and isinstance(event, Attempt | Goal):
+                is_goal = isinstance(event, Goal) and event.confirmed
+                player = None if isinstance(event, Goal) and event.own_goal else event.player
+                self._wish(
+                    run, arrived, "goal" if is_goal else "shot", event.team, None, event.frame_id, player
+                )
+
+    def add_reading(self, raw: bytes, arrived: float) -> None:
+        """Only its head is decoded, as few readings are ever drawn."""
+        if (head := _read(_decode_head, raw)) and (run := self._run_of(head, arrived)):
+            delays = self.store.settings(head.match).delays.values()
+            run.add_reading(head.seq, raw, arrived, max(READINGS_KEPT_S, *(2 + one for one in delays), 0))
+
+    def _run_of(self, message: _Head | PhaseEvent | Event, arrived: float) -> RunState | None:
+        match = self._match(message.match, valued=True)
+        return match and match.run(message.run, arrived)
+
+    def _wish(
+        self,
+        run: RunState,
+        arrived: float,
+        kind: str,
+        team: Side,
+        phase: int | None,
+        frame_id: int,
+        player: str | None,
+    ) -> None:
+        if self.now() - arrived < MAX_DELAY_S and len(run.clips.wishes) < MAX_CLIPS:
+            run.clips.wishes.append(Wish(self.now() + AFTER_S, kind, team, phase, frame_id, player))
+            self._cutting.add(run)
 
     def add_past_valuation(self, raw: bytes, arrived: float) -> bool:
         """While `rebuilding`: the topic again from hours back. False if the message was of no use."""
-        valuation = self._read_valuation(raw)
+        valuation = _read(decode_valuation, raw)
         if valuation is None or (match := self._match(valuation.match, valued=True, make_room=False)) is None:
             return False
         run = match.run(valuation.run, arrived)
@@ -156,17 +217,49 @@ class Hub:
         match, settings = self.matches.get(match_id), self.store.settings(match_id)
         until = self.now() - settings.delay_s(output)
         run = match and (match.on_air or next(iter(match.runs.values())))
-        return views.look(run, settings, until, self.stale_after_s, self.rebuilding)
+        return look(run, settings, until, self.stale_after_s, self.rebuilding)
+
+    def cued(self, match_id: str, output: str = MAIN) -> tuple[View, Cue]:
+        """Each call moves the output's director on."""
+        view = self.view(match_id, output)
+        director = self._director(match_id, output, view)
+        return view, director.cue(view, output, self.now()) if director else Cue()
+
+    def _director(self, match_id: str, output: str, view: View) -> Director | None:
+        director = self._directors.pop((match_id, output), None)
+        if view.run is None:
+            return None
+        if director is None or director.run is not view.run:
+            director = Director(view.run)
+        self._directors[match_id, output] = director
+        if len(self._directors) > MAX_DIRECTORS:
+            del self._directors[next(iter(self._directors))]
+        return director
+
+    def health(self, match_id: str) -> dict[str, Link]:
+        match = self.matches[match_id]
+        run = match.on_air
+        has_stopped = bool(run and run.stop and run.stop.arrived >= run.heard)
+        return match.health.links(self.now(), has_stopped, self.problem is None)
 
     def change(self, match_id: str, output: str, change: Change) -> Settings:
-        settings = self.store.change(match_id, output, change)
+        """All of it or, if it raises, none."""
+        if self.store.is_repeat(change):
+            return self.store.settings(match_id)
+        desk.check_graphics(change)
+        view, cue = self.cued(match_id, output)
+        director = self._director(match_id, output, view)
+        playhead = change.replay and desk.playhead_after(change.replay, director, self.now())
+        settings = self.store.change(match_id, output, change, desk.verdicts_after(change, view, cue.told))
+        if director and change.replay:
+            director.replay = playhead
         self._publish(match_id)
         return settings
 
     def join(self, match_id: str, output: str, client: Client) -> None:
         """A client may join before its match has begun."""
         outputs = self._channels.setdefault(match_id, {})
-        outputs.setdefault(output, Channel(match_id, output)).join(client)
+        outputs.setdefault(output, Channel(match_id, output, self.style)).join(client)
         self.client_count += 1
         self._publish(match_id)
 
@@ -188,6 +281,10 @@ class Hub:
         self._touched.clear()
 
     def tick(self, delayed_only: bool = False) -> None:
+        if not delayed_only:
+            for run in self._cutting:
+                run.cut_clips(self.now())
+            self._cutting = {run for run in self._cutting if run.clips.wishes}
         for match_id in self._channels:
             if not delayed_only or any(self.store.settings(match_id).delays.values()):
                 self._publish(match_id)
@@ -195,6 +292,7 @@ class Hub:
     def forget_old_matches(self) -> None:
         horizon = self.now() - REMEMBERED_S
         self.matches = {match.id: match for match in self.matches.values() if match.heard > horizon}
+        self._directors = {key: one for key, one in self._directors.items() if key[0] in self.matches}
         for match in self.matches.values():
             if match.heard < self.now() - MAX_DELAY_S - self.stale_after_s:
                 for run in match.runs.values():
@@ -202,15 +300,8 @@ class Hub:
 
     def _publish(self, match_id: str) -> None:
         for channel in self._channels.get(match_id, {}).values():
-            if missed := channel.publish(self.view(match_id, channel.output), self.now()):
+            if missed := channel.publish(*self.cued(match_id, channel.output), self.now()):
                 self.metrics.skipped.inc(missed)
-
-    def _read_valuation(self, raw: bytes) -> Valuation | None:
-        try:
-            valuation = decode_valuation(raw)
-        except _UNREADABLE:
-            return None
-        return valuation if _within_limits(raw, valuation) else None
 
     def _match(self, match_id: str, valued: bool, make_room: bool = True) -> MatchState | None:
         if match := self.matches.get(match_id):
@@ -252,10 +343,11 @@ def _read_frame(raw: bytes, key: bytes | None) -> Frame | Marker | None:
     return message if key is None or key == str(message.match.id).encode() else None
 
 
-def _within_limits(raw: bytes, message: Valuation | PhaseEvent) -> bool:
-    numbers = (message.seq, message.phase or 0)
-    return (
-        len(raw) <= MAX_MESSAGE_BYTES
-        and len(message.match) <= MAX_ID_LENGTH
-        and max(map(abs, numbers)) < 2**63
-    )
+def _read[M: Valuation | PhaseEvent | Event | _Head](decode: Callable[[bytes], M], raw: bytes) -> M | None:
+    """None for a message that is unreadable, or beyond the limits."""
+    try:
+        message = decode(raw)
+    except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
+        return None
+    is_small = len(raw) <= MAX_MESSAGE_BYTES and len(message.match) <= MAX_ID_LENGTH
+    return message if is_small and max(abs(message.seq), abs(message.phase or 0)) < 2**63 else None

@@ -7,23 +7,27 @@ from array import array
 from bisect import bisect_right
 from collections import OrderedDict, deque
 from itertools import count
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple
 
-import msgspec
-from msgspec import Struct
-
 from ...analysis.momentum import MatchClock
-from ...schema.frames import SIDES, Frame, Period, Side
+from ...schema.frames import SIDES, Frame, Side
 from ...schema.lineups import LineUps
 from ...schema.outcomes import headline
 from ...schema.outputs import Valuation
+from ...schema.pitch import MARGIN_M
+from . import clips
+from .health import Health
 from .history import SECOND_SHOWING_AFTER_S, History
+from .moments import Dot, HeldFrame, PathPoint, Positions
 from .settings import MAX_DELAY_S
+from .story import Story
 
 MAX_MOMENTS = 4096
 MAX_WAITING_FRAMES = 1024
 MAX_RUNS = 3
+MAX_READINGS = 2048
+READING_LASTS_S = 1.2
 MAX_RETIRED_RUNS = 256
 PATH_STEP_S = 0.4
 PATH_POINTS = 50
@@ -31,40 +35,7 @@ ABANDONED_AFTER_S = 60.0
 SPLIT_S = 3.0
 NOWHERE = float("nan")
 
-PathPoint = tuple[float, float, float, float]
-"""Seconds into the phase, the ball's x and y, and the value there."""
-
 _numbers = count()
-decode_valuation = msgspec.json.Decoder(Valuation).decode
-
-
-class Dot(Struct, gc=False, array_like=True):
-    """A player on the mini pitch."""
-
-    team: Side
-    id: str
-    number: int | None
-    x: float
-    y: float
-
-
-class Positions(Struct, gc=False):
-    """A frame, cut down to what is drawn. A minute of them is kept for every match, so they are packed."""
-
-    arrived: float
-    ids: tuple[str | int | None, ...]
-    home_count: int
-    xy: array[float]
-    ends_swapped: bool
-
-
-class HeldFrame(Struct, gc=False, eq=False):
-    arrived: float
-    raw_valuation: bytes
-    period: Period
-    clock_s: float | None
-    positions: Positions | None
-    path: tuple[PathPoint, ...]
 
 
 class Stop(NamedTuple):
@@ -85,6 +56,8 @@ class RunState:
         self.history = History()
         self.latencies_s: deque[float] = deque(maxlen=250)
         self.split_until = 0.0
+        self.story, self.clips = Story(), clips.Clips()
+        self.readings: deque[tuple[float, int, bytes]] = deque(maxlen=MAX_READINGS)
         self._partitions: dict[int | None, float] = {}
         self._partition: int | None = None
         self._clock = MatchClock()
@@ -125,6 +98,7 @@ class RunState:
                 arrived = max(arrived, last.arrived)
             elif arrived > last.arrived + SECOND_SHOWING_AFTER_S:
                 self.moments.clear()
+                self.clips = clips.Clips()
                 self._phase = None
             else:
                 return False
@@ -136,15 +110,39 @@ class RunState:
                 *self._clock.read(valuation),
                 self._join(valuation, arrived),
                 self._extend_path(valuation),
+                *(valuation.seq, valuation.frame_id, valuation.period_s, valuation.phase, valuation.team),
             )
         )
         while len(self.moments) > 1 and self.moments[1].arrived < arrived - MAX_DELAY_S:
             self.moments.popleft()
         return True
 
+    def add_reading(self, seq: int, raw: bytes, arrived: float, keep_s: float) -> None:
+        if self.readings and seq <= self.readings[-1][1]:
+            if arrived <= self.readings[-1][0] + SECOND_SHOWING_AFTER_S:
+                return
+            self.readings.clear()
+        self.readings.append((arrived, seq, raw))
+        while self.readings[0][0] < arrived - keep_s:
+            self.readings.popleft()
+
+    def reading_for(self, moment: HeldFrame) -> bytes | None:
+        """The newest that is no later than the moment, and not much earlier."""
+        index = bisect_right(self.readings, moment.seq, key=itemgetter(1))
+        arrived, _, raw = self.readings[index - 1] if index else (0.0, 0, None)
+        return raw if moment.arrived - arrived < READING_LASTS_S else None
+
+    def cut_clips(self, now: float) -> None:
+        def cut(wish: clips.Wish) -> clips.Clip | None:
+            readings = {seq: raw for _, seq, raw in self.readings}
+            return clips.cut(wish, [*self.moments], readings, self.dots, self.line_ups)
+
+        self.clips.cut_those_due(now, cut)
+
     def keep_only_the_last_frame(self) -> None:
         """Once no delay reaches back to the others, they only take up memory."""
         self._waiting.clear()
+        self.readings.clear()
         while len(self.moments) > 1:
             self.moments.popleft()
 
@@ -154,15 +152,22 @@ class RunState:
         index = bisect_right(self.moments, until, key=attrgetter("arrived"))
         return self.moments[index - 1] if index else None
 
-    def dots(self, positions: Positions) -> list[Dot]:
-        dots = []
+    def dots(self, moment: HeldFrame) -> list[Dot]:
+        """Without the unused slots that the engine leaves out too."""
+        if (positions := moment.positions) is None:
+            return []
+        reach_x, reach_y = (size_m / 2 + MARGIN_M for size_m in self.line_ups.pitch_m)
+        by_spot: dict[tuple[Side, float, float], Dot | None] = {}
         for index, player_id in enumerate(positions.ids):
             x, y = positions.xy[2 * index], positions.xy[2 * index + 1]
-            if abs(x) < 100 and abs(y) < 100:
-                side = SIDES[index >= positions.home_count]
-                name = f"?{index}" if player_id is None else str(player_id)
-                dots.append(Dot(side, name, self.line_ups[side].numbers.get(name), round(x, 2), round(y, 2)))
-        return dots
+            if abs(x) <= reach_x and abs(y) <= reach_y:
+                side, name = (
+                    SIDES[index >= positions.home_count],
+                    f"?{index}" if player_id is None else str(player_id),
+                )
+                dot = Dot(side, name, self.line_ups[side].numbers.get(name), round(x, 2), round(y, 2))
+                by_spot[side, x, y] = None if (side, x, y) in by_spot else dot
+        return [*filter(None, by_spot.values())]
 
     def is_over(self, now: float) -> bool:
         if self.stop and self.stop.arrived >= self.heard:
@@ -203,6 +208,7 @@ class MatchState:
         self.runs: dict[str | None, RunState] = {}
         self.on_air: RunState | None = None
         self.heard = 0.0
+        self.health = Health()
         self._retired: OrderedDict[str | None, float] = OrderedDict()
 
     def run(self, run_id: str | None, arrived: float) -> RunState:
@@ -221,6 +227,7 @@ class MatchState:
     def valued(self, run: RunState, arrived: float) -> None:
         """Only valuations move a run on air: frames that the worker rejects must not take a match off it."""
         run.heard = max(run.heard, arrived)
+        self.health.valued(arrived)
         current = self.on_air
         if run is current:
             return

@@ -1,47 +1,29 @@
-"""What an output shows at one instant, in each route's shape. Staleness and hiding are decided here."""
+"""An output's view and cue, in the shapes that the socket and the JSON routes give."""
 
-from typing import Literal
+from msgspec import Struct, structs
 
-from msgspec import Struct
-
-from ...analysis.colours import kits
 from ...analysis.momentum import Bar, Span, axis
+from ...analysis.options import best_options
 from ...schema.frames import PERIODS, SIDES, Period, Side
 from ...schema.lineups import LineUps
-from ...schema.outcomes import (
-    FIRST_OUTCOMES,
-    LATER_OUTCOMES,
-    OUTCOMES,
-    Zones,
-    headline,
-    headline_name,
-)
-from ...schema.outputs import VALUED, Valuation
+from ...schema.outcomes import OUTCOME_NAMES, OUTCOMES, Zones, headline, headline_name
+from ...schema.outputs import Valuation
+from ...schema.readings import Control, PlayerReading
+from ..style import Style
+from .clips import read
+from .director import Cue
 from .history import Surge, TopPhase
-from .match import Dot, HeldFrame, PathPoint, RunState, decode_valuation
-from .settings import Settings
-
-STALE_AFTER_S = 1.5
-
-State = Literal["on_air", "waiting", "stale", "break", "ended", "hidden", "split"]
+from .match import RunState
+from .moments import Dot, PathPoint, decode_valuation
+from .story import Told
+from .view import Interval, State, View
 
 
-class View(Struct):
-    """`until` is the arrival time that the output has reached: now, less its delay."""
-
-    state: State
-    run: RunState | None
-    moment: HeldFrame | None
-    settings: Settings
-    until: float
-    fresh_for_s: float
-    rebuilding: bool
-
-
-class TeamCard(Struct):
+class TeamCard(Struct, omit_defaults=True):
     name: str
     colour: str
     ink: str
+    crest: str | None = None
 
 
 class OutcomeCard(Struct):
@@ -50,28 +32,66 @@ class OutcomeCard(Struct):
     zone: str | None
 
 
-_OUTCOME_CARDS = {
-    one.name: OutcomeCard(
-        one.title, one.say(one.caption, Zones()), one.zone and one.say(one.zone.label, Zones())
-    )
-    for one in OUTCOMES
-}
+class GoalCard(Struct):
+    id: int
+    team: Side | None
+    name: str | None
+    own_goal: bool
+    period: Period
+    clock: float
+    counts: bool
+
+
+class TeamTotals(Struct):
+    goals: int
+    xg: float
+    shots: int
+    passes: int
+    possession: float | None
 
 
 class Board(Struct):
-    """What changes slowly. `momentum` is None while the history is being rebuilt."""
+    """What changes slowly. `momentum` is None while the history is being rebuilt, and the rest incomplete."""
 
     run: str | None
     teams: dict[Side, TeamCard]
     pitch: tuple[float, float]
-    momentum: list[Bar] | None
-    top_phases: list[TopPhase]
-    axis: list[Span]
     outcomes: dict[str, OutcomeCard]
+    momentum: list[Bar] | None = None
+    top_phases: list[TopPhase] = []
+    axis: list[Span] = []
+    totals: dict[Side, TeamTotals] = {}
+    goals: list[GoalCard] = []
+    shots: list[tuple[Side, Period, float, float]] = []
+
+
+class MeterCard(Struct):
+    """Without a `team` there are no figures."""
+
+    team: Side | None
+    restart: str | None
+    dead_ball: bool
+    held: bool
+    outcome: str | None = None
+    values: dict[str, float | None] = {}
+    delta: float | None = None
+
+
+class Layers(Struct):
+    """What the mini pitch draws of a reading of the players."""
+
+    team: Side
+    options: list[PlayerReading]
+    control: Control | None
+
+
+class Position(Struct):
+    at_s: float
+    playing: bool
 
 
 class Picture(Struct):
-    """One message on the socket. `board` is sent first, and then only when it has changed."""
+    """One message on the socket. Parts that change less often are added to it when they have."""
 
     match: str
     state: State
@@ -87,43 +107,63 @@ class Picture(Struct):
     players: list[Dot] = []
     path: tuple[PathPoint, ...] = ()
     surge: Surge | None = None
+    graphics: dict[str, object] = {}
+    meter: MeterCard | None = None
+    interval: Interval | None = None
+    swapped: bool = False
 
 
-def look(
-    run: RunState | None, settings: Settings, until: float, stale_after_s: float, rebuilding: bool
-) -> View:
-    moment = run.moment_at(until) if run else None
-    fresh_for_s = 0.0
-    state: State
-    if settings.hidden:
-        state = "hidden"
-    elif run is None or moment is None:
-        state = "waiting"
-    elif run.stop and moment.arrived <= run.stop.arrived <= until:
-        state = run.stop.state
-    elif until < run.split_until:
-        state = "split"
-    else:
-        fresh_for_s = max(moment.arrived + stale_after_s - until, 0.0)
-        state = "on_air" if fresh_for_s else "stale"
-    return View(state, run, moment, settings, until, fresh_for_s, rebuilding)
-
-
-def teams(run: RunState | None) -> dict[Side, TeamCard]:
+def teams(run: RunState | None, style: Style) -> dict[Side, TeamCard]:
     line_ups = run.line_ups if run else LineUps()
-    pair = kits(line_ups["home"].colour, line_ups["away"].colour)
-    return {side: TeamCard(line_ups.team_name(side), *kit) for side, kit in zip(SIDES, pair, strict=True)}
+    own = {side: style.team(line_ups[side].name) for side in SIDES}
+    pair = style.kits(*(own[side].colour or line_ups[side].colour for side in SIDES))
+    return {
+        side: TeamCard(own[side].name or line_ups[side].name or style.words[side], *kit, own[side].crest)
+        for side, kit in zip(SIDES, pair, strict=True)
+    }
 
 
-def board(view: View) -> Board:
+def board(view: View, cue: Cue, style: Style) -> Board:
     run = view.run or RunState(None, 0)
+    history, told = run.history, cue.told or Told()
+    shown = Board(run.id, teams(run, style), run.line_ups.pitch_m, _outcomes(history.zones, style))
     if view.rebuilding:
-        return Board(run.id, teams(run), run.line_ups.pitch_m, None, [], [], _OUTCOME_CARDS)
-    bars = [Bar(p, minute, round(h, 3), round(a, 3)) for p, minute, h, a in run.history.bars(view.until)]
-    top_phases = run.history.top_phases(view.until)
-    return Board(
-        run.id, teams(run), run.line_ups.pitch_m, bars, top_phases, _axis(view, bars), _OUTCOME_CARDS
-    )
+        return shown
+    bars = [Bar(p, minute, round(h, 3), round(a, 3)) for p, minute, h, a in history.bars(view.until)]
+    shown.momentum, shown.top_phases, shown.axis = bars, history.top_phases(view.until), _axis(view, bars)
+    shown.shots, frames = told.marks(history.clock_of), history.possession.total()
+    for side, goals in zip(SIDES, told.score, strict=True):
+        sums, share = told.totals.of(side), round(history.possession[side] / frames, 2) if frames else None
+        shown.totals[side] = TeamTotals(
+            goals, round(sums["xg"], 2), int(sums["shots"]), int(sums["passes_completed"]), share
+        )
+    for goal in told.goals.values():
+        event, player = goal.event, goal.event.player or ""
+        name = run.line_ups[SIDES[(event.team == "away") ^ bool(event.own_goal)]].names.get(player)
+        shown.goals.append(
+            GoalCard(
+                goal.id,
+                event.team,
+                name,
+                bool(event.own_goal),
+                event.period,
+                history.clock_of(event),
+                goal.counts,
+            )
+        )
+    return shown
+
+
+def _outcomes(zones: Zones, style: Style) -> dict[str, OutcomeCard]:
+    cards = {}
+    for one in OUTCOMES:
+        title, caption = (
+            style.say(f"{one.name}_{part}", size=one.say("{}", zones)) for part in ("title", "caption")
+        )
+        cards[one.name] = OutcomeCard(
+            title, caption, one.zone and style.say(f"{one.name}_zone", size=one.say("{}", zones))
+        )
+    return cards
 
 
 def _axis(view: View, bars: list[Bar]) -> list[Span]:
@@ -135,74 +175,60 @@ def _axis(view: View, bars: list[Bar]) -> list[Span]:
     return axis(played, PERIODS[: 4 if extra_time else 2])
 
 
-def picture(match_id: str, view: View, now: float) -> Picture:
-    shown = Picture(match_id, view.state, round(now, 4))
+def picture(match_id: str, view: View, cue: Cue, now: float) -> Picture:
+    shown = Picture(match_id, view.state, round(now, 4), graphics=cue.graphics, swapped=view.settings.swapped)
+    if cue.replay:
+        shown.graphics = {"replay": Position(round(cue.replay.position_s(now), 3), cue.replay.playing)}
+    shown.meter = meter = MeterCard(*structs.astuple(cue.band), cue.held)
+    if figures := cue.figures:
+        meter.outcome, meter.delta = headline_name(figures), headline(figures.delta)
+        meter.values = {name: getattr(figures, name) for name in OUTCOME_NAMES}
     run, moment = view.run, view.moment
     if run is None or moment is None:
         return shown
-    valuation = decode_valuation(moment.raw_valuation)
-    shown.period, shown.clock = moment.period, moment.clock_s
+    shown.period, shown.clock, shown.interval, shown.surge = (
+        moment.period,
+        moment.clock_s,
+        view.interval,
+        cue.surge,
+    )
     shown.turned = view.settings.swapped != bool(moment.positions and moment.positions.ends_swapped)
-    if view.state == "on_air":
+    if valuation := view.valuation:
         shown.fresh_for_s = round(view.fresh_for_s, 3)
         shown.valuation, shown.headline = valuation, headline_name(valuation)
         if valuation.team and valuation.carrier:
             shown.carrier_name = run.line_ups[valuation.team].names.get(valuation.carrier)
-        shown.players = run.dots(moment.positions) if moment.positions else []
-        shown.path = moment.path
-        surge = run.history.surge(view.until)
-        # Once the ball is dead or the other side has it, the danger is no longer rising.
-        if (
-            surge
-            and valuation.status not in ("dead_ball", "set_piece")
-            and valuation.team in (None, surge.team)
-        ):
-            shown.surge = surge
+        shown.players, shown.path = run.dots(moment), moment.path
     return shown
+
+
+def reading_of(view: View, cue: Cue) -> bytes | None:
+    if (
+        view.run
+        and view.moment
+        and view.valuation
+        and ("options" in cue.graphics or "control" in cue.graphics)
+    ):
+        return view.run.reading_for(view.moment)
+    return None
+
+
+def layers(raw: bytes | None, cue: Cue) -> Layers | None:
+    if (reading := read(raw) if raw else None) is None:
+        return None
+    options = best_options(reading, 3) if "options" in cue.graphics else []
+    return Layers(reading.team, options, reading.control if "control" in cue.graphics else None)
 
 
 def latest(view: View) -> Valuation | None:
     """Off air, the valuation keeps its identity and loses its values, and `status` says why."""
-    if view.moment is None:
-        return None
+    if view.valuation or view.moment is None:
+        return view.valuation
     v = decode_valuation(view.moment.raw_valuation)
-    if view.state == "on_air":
-        return v
     return Valuation(v.match, v.run, v.seq, v.frame_id, v.period, v.timestamp, v.clock, view.state, v.model)
 
 
-def vmix_row(match_id: str, view: View) -> dict[str, str]:
-    """The same keys in the same order whatever the state: vMix may map columns by position."""
-    cards = teams(view.run)
-    shown = picture(match_id, view, 0)
-    v = shown.valuation
-    live = v if v and v.status in VALUED else None
-    card = cards[live.team] if live and live.team else None
-    shot = live.shot if live else None
-    return {
-        "match": match_id,
-        "status": v.status if v else view.state,
-        "clock": clock_text(shown.clock) if v else "",
-        "home": cards["home"].name,
-        "away": cards["away"].name,
-        "team": card.name if card else "",
-        "value": _percent(headline(live)),
-        "delta": _points(headline(live and live.delta)),
-        **{name: _percent(live and getattr(live, name)) for name in FIRST_OUTCOMES},
-        "swing": _points(live and live.swing),
-        "surge": cards[shown.surge.team].name if shown.surge else "",
-        "shot_chance": _percent(shot and shot.chance),
-        "carrier": shown.carrier_name or "",
-        "team_colour": card.colour if card else "#00000000",
-        "home_colour": cards["home"].colour,
-        "away_colour": cards["away"].colour,
-        "restart": (v.restart or "").replace("_", " ").capitalize() if v else "",
-        "xg": _percent(shot and shot.xg),
-        **{name: _percent(live and getattr(live, name)) for name in LATER_OUTCOMES},
-    }
-
-
-def summary(match_id: str, view: View) -> dict[str, object]:
+def summary(match_id: str, view: View, style: Style) -> dict[str, object]:
     """A row of the list of matches."""
     run = view.run
     valuation = latest(view)
@@ -211,7 +237,7 @@ def summary(match_id: str, view: View) -> dict[str, object]:
         "id": match_id,
         "run": run.id if run else None,
         "state": view.state,
-        "teams": teams(run),
+        "teams": teams(run, style),
         "period": view.moment and view.moment.period,
         "clock": view.moment and view.moment.clock_s,
         "model": valuation.model if valuation else None,
@@ -222,15 +248,3 @@ def summary(match_id: str, view: View) -> dict[str, object]:
         if latencies_s
         else None,
     }
-
-
-def clock_text(clock_s: float | None) -> str:
-    return "" if clock_s is None else "{:02d}:{:02d}".format(*divmod(max(int(clock_s), 0), 60))
-
-
-def _percent(chance: float | None) -> str:
-    return "" if chance is None else f"{chance:.0%}"
-
-
-def _points(change: float | None) -> str:
-    return "" if change is None else f"{change * 100:+z.0f}".replace("+0", "0")

@@ -2,6 +2,8 @@
 
 import functools
 import io
+import stat
+import time
 import zipfile
 from pathlib import Path
 
@@ -17,7 +19,9 @@ CONTENT_TYPES = {
     ".mjs": "text/javascript; charset=utf-8",
     ".svg": "image/svg+xml",
     ".txt": "text/plain; charset=utf-8",
-    ".woff2": "font/woff2",
+    **{f".{kind}": f"font/{kind}" for kind in ("woff2", "woff", "ttf", "otf")},
+    **{f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "webp")},
+    ".jpg": "image/jpeg",
 }
 
 
@@ -32,8 +36,10 @@ def served_files() -> dict[str, bytes]:
 @functools.cache
 def graphics_zip() -> bytes:
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as bundle:
+    with zipfile.ZipFile(packed, "w") as bundle:
         for name, content in served_files().items():
             if name.startswith("graphics/"):
-                bundle.writestr(name.replace("graphics/", "pitchpulse/", 1), content)
+                entry = zipfile.ZipInfo(name.replace("graphics/", "pitchpulse/", 1), time.localtime()[:6])
+                entry.external_attr = (stat.S_IFREG | 0o644) << 16  # Playout often runs as another user.
+                bundle.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return packed.getvalue()

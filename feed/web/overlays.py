@@ -12,45 +12,42 @@ class Overlay(NamedTuple):
     """It is drawn by `static/graphics/lib/NAME.js`."""
     title: str
     description: str
-    shows: str
-    """When it is on air, for the control room's empty preview."""
+    needs: tuple[str, ...] = ()
+    """The scripts that must be loaded before its own."""
     options: Mapping[str, Any] = {}
     """Those of its own, in JSON Schema."""
 
 
+_BREAKS = {"breaks": {"type": "boolean", "title": "Keep at half time and full time", "default": False}}
+# Each is drawn over those before it.
 OVERLAYS = (
-    Overlay(
-        "meter",
-        "Threat meter",
-        "The chance of a shot within 10 seconds, and its change in this phase.",
-        "Shows during play",
-    ),
+    Overlay("meter", "Threat meter", "The chance of a shot within 10 seconds, and its change in this phase."),
     Overlay(
         "momentum",
         "Momentum",
-        "A bar a minute, towards the side with the more threatening moment.",
-        "Shows during play",
-        {"breaks": {"type": "boolean", "title": "Keep at half time and full time", "default": False}},
+        "A bar a minute, towards the side with the better moment.",
+        ("chart",),
+        _BREAKS,
     ),
     Overlay(
-        "pitch",
-        "Mini pitch",
-        "The players, and this phase's values along the ball's path.",
-        "Shows during play",
+        "pitch", "Mini pitch", "The players, the ball's path, pass options and pitch control.", ("field",)
     ),
+    Overlay("goal", "Where to shoot", "In range: the best target and the keeper's best spot.", ("mouth",)),
+    Overlay("surge", "Surge alert", "A banner when the threat climbs unusually fast."),
+    Overlay("shot", "Shot card", "A shot's xG, speed and distance, frozen at the strike.", ("mouth",)),
+    Overlay("set_piece", "Set piece", "What a corner or a free kick is worth."),
+    Overlay("score", "Score and xG", "The score, and each side's xG through the match.", ("chart",)),
+    Overlay("player", "Player card", "One player's match so far."),
+    Overlay("board", "Match board", "The score and totals, at half time and full time.", ("chart", "score")),
     Overlay(
-        "goal",
-        "Goal mouth",
-        "In shooting range: the best target and the keeper's best spot.",
-        "Shows with the ball in shooting range",
-    ),
-    Overlay(
-        "surge",
-        "Surge alert",
-        "A banner when the threat climbs unusually fast.",
-        "Shows when danger rises fast",
+        "replay",
+        "Instant replay",
+        "An attack, full screen, with its key pass explained.",
+        ("field", "replay_pitch"),
     ),
 )
+LAYERS = {"options": "Pass options", "control": "Pitch control"}
+"""Of the mini pitch. The operator switches these as if they were graphics."""
 
 _COMMON_OPTIONS = {
     "feed": {"type": "string", "title": "Feed's address", "default": "http://127.0.0.1:8080"},
@@ -67,15 +64,27 @@ def overlay_files() -> dict[str, str]:
     """The files that are made from the list, by their addresses."""
     templates = Environment(loader=PackageLoader(__package__ or ""), autoescape=True, trim_blocks=True)
     page, module = templates.get_template("overlay.html"), templates.get_template("overlay.mjs")
+    titles = {one.name: one.title for one in OVERLAYS if one.name != "replay"} | LAYERS
+    room = templates.get_template("control.html").render(
+        overlays=OVERLAYS, scripts=_scripts(*OVERLAYS), titles=titles
+    )
     files = {
-        "control/index.html": templates.get_template("control.html").render(overlays=OVERLAYS),
-        "graphics/all.html": page.render(title="all overlays", overlays=OVERLAYS),
+        "control/index.html": room,
+        "graphics/all.html": page.render(
+            title="all overlays", overlays=OVERLAYS, scripts=_scripts(*OVERLAYS)
+        ),
     }
-    for overlay in OVERLAYS:
-        files[f"graphics/{overlay.name}.html"] = page.render(title=overlay.title.lower(), overlays=[overlay])
-        files[f"graphics/{overlay.name}.mjs"] = module.render(overlay=overlay)
-        files[f"graphics/{overlay.name}.ograf.json"] = json.dumps(_manifest(overlay), indent=2)
+    for one in OVERLAYS:
+        files[f"graphics/{one.name}.html"] = page.render(
+            title=one.title.lower(), overlays=[one], scripts=_scripts(one)
+        )
+        files[f"graphics/{one.name}.mjs"] = module.render(overlay=one, scripts=_scripts(one))
+        files[f"graphics/{one.name}.ograf.json"] = json.dumps(_manifest(one), indent=2)
     return files
+
+
+def _scripts(*overlays: Overlay) -> list[str]:
+    return [*dict.fromkeys(script for one in overlays for script in (*one.needs, one.name))]
 
 
 def _manifest(overlay: Overlay) -> dict[str, Any]:

@@ -10,8 +10,9 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from ...errors import PitchpulseError
-from ...schema.frames import MAX_ID_LENGTH
-from ..state import views
+from ...schema.frames import MAX_ID_LENGTH, SIDES
+from ..state import views, vmix
+from ..state.director import DEFAULT_MODES
 from ..state.hub import Hub
 from ..state.settings import MAIN, MAX_DELAY_S, OUTPUT_NAME, Change
 from .access import Access, Right
@@ -23,7 +24,10 @@ log = logging.getLogger(__name__)
 # An id may hold anything, slashes and braces too.
 MATCH = r"{match:[\s\S]+}"
 # Chromium 71 does not take 'self' to cover a WebSocket, and a template may be told of another feed.
-PAGE_POLICY = "default-src 'self'; connect-src 'self' ws: wss:; base-uri 'none'; form-action 'none'"
+PAGE_POLICY = (
+    "default-src 'self'; connect-src 'self' ws: wss:; img-src 'self' http: https:; "
+    "font-src 'self' http: https:; base-uri 'none'; form-action 'none'"
+)
 
 
 class Refused(Exception):
@@ -50,6 +54,7 @@ class Routes:
             [
                 web.get("/", self._control_room),
                 web.get("/{folder:control|graphics}/{name:.+}", self._file),
+                web.get("/style/{name}", self._style_file),
                 web.get("/graphics.zip", self._bundle),
                 web.get("/healthz", self._healthz),
                 web.get("/readyz", self._readyz),
@@ -59,6 +64,7 @@ class Routes:
                 web.get(f"/api/matches/{MATCH}/latest", self._latest),
                 web.get(f"/api/matches/{MATCH}/vmix", self._vmix),
                 web.get(f"/api/matches/{MATCH}/history", self._history),
+                web.get(f"/api/matches/{MATCH}/desk", self._desk),
                 web.get(f"/api/matches/{MATCH}/settings", self._settings),
                 web.post(f"/api/matches/{MATCH}/settings", self._change),
                 web.get(f"/ws/matches/{MATCH}", self._socket),
@@ -118,6 +124,17 @@ class Routes:
         }
         return web.Response(body=served_files()[name], headers=headers)
 
+    async def _style_file(self, request: web.Request) -> web.Response:
+        if (content := self._hub.style.files.get(name := f"style/{request.match_info['name']}")) is None:
+            raise Refused(404, "no such file")
+        headers = {
+            "Content-Type": CONTENT_TYPES[Path(name).suffix],
+            "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+            "Access-Control-Allow-Origin": "*",
+            "Cache-Control": "max-age=86400",
+        }
+        return web.Response(body=content, headers=headers)
+
     async def _bundle(self, _: web.Request) -> web.Response:
         return web.Response(body=await asyncio.to_thread(graphics_zip), content_type="application/zip")
 
@@ -150,7 +167,8 @@ class Routes:
         hub, output = self._hub, _output(request)
         return reply(
             [
-                views.summary(match_id, hub.view(match_id, output)) | {"clients": hub.watchers(match_id)}
+                views.summary(match_id, hub.view(match_id, output), hub.style)
+                | {"clients": hub.watchers(match_id), "health": hub.health(match_id)}
                 for match_id in sorted(hub.matches)
             ]
         )
@@ -164,13 +182,37 @@ class Routes:
     async def _vmix(self, request: web.Request) -> web.Response:
         """Never a 404, since a title whose source fails goes on showing its last row."""
         match_id = _match_id(request)
-        return reply([views.vmix_row(match_id, self._hub.view(match_id, _output(request)))])
+        return reply([vmix.row(match_id, *self._hub.cued(match_id, _output(request)), self._hub.style)])
 
     async def _history(self, request: web.Request) -> web.Response:
-        view = self._hub.view(_match_id(request), _output(request))
+        view, cue = self._hub.cued(_match_id(request), _output(request))
         if view.run is None:
             raise Refused(404, "no such match")
-        return reply(views.board(view))
+        return reply(views.board(view, cue, self._hub.style))
+
+    async def _desk(self, request: web.Request) -> web.Response:
+        view, cue = self._hub.cued(_match_id(request), output := _output(request))
+        if (run := view.run) is None:
+            raise Refused(404, "no such match")
+        settings, line_ups = view.settings, run.line_ups
+        players = [
+            (side, one, line_ups[side].numbers.get(one), line_ups[side].names.get(one))
+            for side in SIDES
+            for one in line_ups[side].numbers | line_ups[side].names
+        ]
+        return reply(
+            {
+                "hidden": settings.hidden,
+                "swapped": settings.swapped,
+                "delay_s": settings.delay_s(output),
+                "outputs": sorted({MAIN, *settings.delays, *settings.graphics}),
+                "graphics": DEFAULT_MODES | settings.graphics.get(output, {}),
+                "player": settings.player,
+                "players": players,
+                "replay": cue.replay and cue.replay.clip.listed.id,
+                "replays": [clip.listed for _, clip in sorted(run.clips.kept.items(), reverse=True)],
+            }
+        )
 
     async def _settings(self, request: web.Request) -> web.Response:
         return reply(self._hub.store.settings(_match_id(request)))

@@ -5,7 +5,7 @@ from math import isnan
 import numpy as np
 from numpy.typing import NDArray
 
-from ...schema.outcomes import OUTCOME_NAMES, ZONES
+from ...schema.outcomes import OUTCOME_NAMES, ZONES, Zones
 from ...schema.outputs import PhaseEvent, Valuation, Values, values_of
 from ...schema.play import PHASE_STARTS
 from ...schema.topics import PHASES
@@ -26,6 +26,7 @@ class ValuesStage(Stage):
     def __init__(self, setup: Setup) -> None:
         self.memory = Memory(trends.TREND, note=Valuation, event_seq=-1, start=trends.UNKNOWN)
         self._model = model = setup.model
+        self._zones_m = None if model.zones == Zones() else (model.zones.final_m, model.zones.goal_m)
         self._known = [(OUTCOME_NAMES.index(name), name) for name in model.outcomes]
         self._lacking = [name for name in OUTCOME_NAMES if name not in model.outcomes]
         columns = [(index, _ZONE_BITS.get(name, 0)) for index, name in self._known]
@@ -88,6 +89,7 @@ class ValuesStage(Stage):
             event.reason = REASONS[tracked.steps[found["row"]]["ended"]]
         else:
             event.values = values_of(at)
+            event.zones_m = self._zones_m if kind == trends.START else None
             event.zone = zones[0] if kind == trends.ZONE else None
             event.swing = float(found["rise"]) if kind == trends.SURGE else None
         return event

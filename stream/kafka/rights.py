@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from aiokafka.errors import GroupAuthorizationFailedError, TopicAuthorizationFailedError
 
 from ...errors import PitchpulseError
-from ...schema.topics import OUTPUT_TOPICS, PHASES, VALUATIONS
+from ...schema.topics import EVENTS, OUTPUT_TOPICS, PHASES, PLAYERS, VALUATIONS
 from .settings import KafkaSettings
 
 Rights = Mapping[str, Collection[str]]
@@ -24,8 +24,8 @@ def worker_rights(settings: KafkaSettings) -> Rights:
 
 def feed_rights(settings: KafkaSettings) -> Rights:
     """In the order in which the feed takes them: so a valuation finds its players, and then its surge."""
-    topics = settings.frames_topic, settings.topic(PHASES.name), settings.topic(VALUATIONS.name)
-    return dict.fromkeys(topics, ("Read",))
+    outputs = (settings.topic(one.name) for one in (PHASES, EVENTS, PLAYERS, VALUATIONS))
+    return dict.fromkeys((settings.frames_topic, *outputs), ("Read",))
 
 
 def sender_rights(settings: KafkaSettings, *, backfill: bool = False) -> Rights:

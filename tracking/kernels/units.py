@@ -1,10 +1,8 @@
 """Who is really on the pitch, and whether the coordinates are metres from the centre spot at all."""
 
 from ...compiled import Record, inner
+from ...schema.pitch import MARGIN_M
 from .records import AXES_SWAPPED, CENTIMETRES, CORNER_ORIGIN, UNIT_SQUARE, Counts, Players
-
-MARGIN_M = 3.0
-"""A player this far over a line, taking a throw-in say, is still playing."""
 
 
 @inner

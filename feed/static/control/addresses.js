@@ -1,11 +1,8 @@
-// The overlays' previews, and what to paste into each graphics system.
-const pp = window.PitchPulse;
+// What to paste into each graphics system.
+import { FEED } from "./api.js";
+import { $, copyOf } from "./dom.js";
 
-// The feed writes a script tag for each overlay, with what the control room says of it.
-const OVERLAYS = Array.from(document.querySelectorAll("script[data-overlay-name]"), (script) => script.dataset);
-const takesBreaks = (name) => OVERLAYS.some((one) => one.overlayName === name && one.options.includes("breaks"));
-
-export const FEED = new URL(".", location.href).href;
+export const OVERLAYS = Array.from($("overlays").children, (node) => ({ node, ...node.dataset }));
 
 function url(path, query) {
   const address = new URL(path, FEED);
@@ -14,9 +11,9 @@ function url(path, query) {
 }
 
 function field(parent, title) {
-  const row = document.getElementById("address").content.firstElementChild.cloneNode(true);
-  const [heading, input, button] = row.children;
+  const [heading, input, button] = parent.appendChild(copyOf("address")).children;
   heading.textContent = input.ariaLabel = title;
+  button.ariaLabel = `Copy: ${title}`;
   input.onfocus = () => input.select();
   button.onclick = async () => {
     input.select();
@@ -26,40 +23,26 @@ function field(parent, title) {
     button.textContent = "Copied";
     setTimeout(() => (button.textContent = "Copy"), 1200);
   };
-  parent.append(row);
   return input;
 }
 
-export function addresses(monitor, cards, links) {
-  const graphics = [];
-  const fields = {};
-  for (const { overlayName: name, title, shows } of OVERLAYS) {
-    const card = cards.appendChild(document.createElement("figure"));
-    const preview = card.appendChild(document.createElement("div"));
-    Object.assign(preview, { className: "preview" }).dataset.idle = shows;
-    graphics.push(new pp.Graphic(monitor, name), new pp.Graphic(preview, name, true));
-    fields[name] = field(card, title);
-  }
-  const [all, vmix, latest, data] = ["All overlays", "vMix rows", "Latest JSON", "Template data"].map((title) =>
-    field(links, title)
-  );
-  graphics.forEach((graphic) => graphic.play());
+const inputs = OVERLAYS.map(({ node, title }) => field(node, title));
+const [all, vmix, latest, data] = ["All overlays", "vMix rows", "Latest JSON", "Template data"].map((title) =>
+  field($("links"), title)
+);
 
-  /** Addresses carry the view key, and never the token. */
-  return function show({ match, output, key, system, breaks }) {
-    graphics.forEach((graphic) => graphic.update({ feed: FEED, match, output, key, breaks }));
-    const common = { output: output === "main" ? "" : output, key };
-    const page = (name) => {
-      const kept = breaks && (takesBreaks(name) || name === "all") ? "1" : "";
-      const autoplay = system === "caspar" ? "0" : "";
-      return url(`graphics/${name}.html`, { match, ...common, breaks: kept, autoplay });
-    };
-    for (const [name, input] of Object.entries(fields)) {
-      input.value = system === "ograf" ? url(`graphics/${name}.ograf.json`, {}) : page(name);
-    }
-    all.value = page("all");
-    vmix.value = url(`api/matches/${encodeURIComponent(match)}/vmix`, common);
-    latest.value = url(`api/matches/${encodeURIComponent(match)}/latest`, common);
-    data.value = JSON.stringify({ feed: FEED, match, output, key, breaks: breaks || undefined });
+/** Addresses carry the view key, and never the token. */
+export function showAddresses({ match, output, key, system, breaks }) {
+  const common = { output: output === "main" ? "" : output, key };
+  const page = (name, options) => {
+    const kept = breaks && options.includes("breaks") ? "1" : "";
+    return url(`graphics/${name}.html`, { match, ...common, breaks: kept, autoplay: system === "caspar" ? "0" : "" });
   };
+  OVERLAYS.forEach(({ overlayName: name, options }, index) => {
+    inputs[index].value = system === "ograf" ? url(`graphics/${name}.ograf.json`, {}) : page(name, options);
+  });
+  all.value = page("all", "breaks");
+  vmix.value = url(`api/matches/${encodeURIComponent(match)}/vmix`, common);
+  latest.value = url(`api/matches/${encodeURIComponent(match)}/latest`, common);
+  data.value = JSON.stringify({ feed: FEED, match, output, key, breaks: breaks ? true : undefined });
 }

@@ -89,7 +89,7 @@ export function camera(canvas) {
       [x + 7, y + 5, 1],
       [-x - 7, y + 5, 1],
     ]);
-    for (const line of window.PitchPulse.markings(...pitch)) stroke(see, "#ffffffb0", 1.8, line);
+    for (const line of window.PitchPulse.field.markings(...pitch)) stroke(see, "#ffffffb0", 1.8, line);
     for (const end of [-x, x]) {
       const back = end + 7 * Math.sign(end);
       fill(see, "#1b2b44", [

@@ -1,248 +1,156 @@
 // The control room. Unlike the overlays, it may use whatever a current browser has.
-import { addresses, FEED } from "./addresses.js";
+import { OVERLAYS, showAddresses } from "./addresses.js";
+import { FEED, ask, change, pathOf } from "./api.js";
 import { camera } from "./camera.js";
+import { desk } from "./desk.js";
+import { $, press, write } from "./dom.js";
+import { replays } from "./replays.js";
+import { STATES, showHealth, showLatency, showMatches } from "./status.js";
 
 const pp = window.PitchPulse;
-const { clock, percent } = pp.draw;
-const $ = (id) => document.getElementById(id);
-const copyOf = (template) => $(template).content.firstElementChild.cloneNode(true);
+const POLL_MS = 500;
+const NOTICE_MS = 8000;
+const UNANSWERED = "The feed did not confirm the last change";
 
-const POLL_MS = 1000;
-const FRAME_BUDGET_MS = 40;
-const STATES = {
-  on_air: { name: "On air", slate: "" },
-  waiting: { name: "Waiting", slate: "No value is due on air yet. Is a worker running?" },
-  split: { name: "Split", slate: "The frames come on two partitions, so the values would be wrong" },
-  stale: { name: "No data", slate: "No fresh values: the graphics have faded out" },
-  break: { name: "Break", slate: "The period has ended" },
-  ended: { name: "Ended", slate: "The match has ended" },
-  hidden: { name: "Hidden", slate: "All graphics are hidden" },
-  lost: { name: "No link", slate: "The feed does not answer" },
-};
-
+// The address keeps every choice, so a reload or a sign-in loses none.
 const query = new URLSearchParams(location.search);
-const chosen = { match: null, output: "main", key: "", system: "obs", breaks: false };
-const showAddresses = addresses($("monitor"), $("overlays"), $("links"));
+if (query.has("token")) sessionStorage.setItem("token", query.get("token"));
+const chosen = { match: null, output: "main", system: "obs", backdrop: "pitch", breaks: "" };
+for (const name in chosen) chosen[name] = query.get(name) || chosen[name];
+
+const room = { chosen, choose, send, refuse, addOutput };
+const [controls, deck] = [desk(room), replays(room)];
 const drawCamera = camera($("camera"));
-const rows = new Map();
-let link = null;
-let settings = null;
-let changes = 0;
-let trend = [];
-let boardShown = null;
+const graphics = OVERLAYS.map(({ overlayName }) => new pp.Graphic($("monitor"), overlayName));
+let [key, matches, asked, noticeTimer] = [null, [], 0, 0];
 
-function write(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+const current = () => matches.find((match) => match.id === chosen.match);
+
+function refuse(words) {
+  write($("notice"), words);
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => write($("notice"), ""), NOTICE_MS);
 }
 
-async function ask(path, body) {
-  const token = sessionStorage.getItem("token");
-  const response = await fetch(new URL(`${path}?output=${chosen.output}`, FEED), {
-    method: body ? "POST" : "GET",
-    body: body && JSON.stringify(body),
-    headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
-    signal: AbortSignal.timeout(5000),
-  });
-  const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
-  return answer;
-}
-
-const settingsPath = () => `api/matches/${encodeURIComponent(chosen.match)}/settings`;
-
-/** An answer that was asked for before the latest change or choice would put the old settings back. */
-async function syncSettings(change) {
-  const mine = change ? ++changes : changes;
-  const answer = await ask(settingsPath(), change);
-  if (mine !== changes) return;
-  settings = answer;
-  const delay = settings.delays[chosen.output] ?? settings.delays.main ?? 0;
-  if (change || document.activeElement !== $("delay")) $("delay").value = Number(delay).toFixed(2);
-  $("hide").ariaPressed = settings.hidden;
-  $("swap").ariaPressed = settings.swapped;
-  write($("hide"), settings.hidden ? "Show graphics again" : "Hide all graphics");
-  write($("swap"), settings.swapped ? "Ends are swapped" : "Swap the ends");
-  const names = [...new Set(["main", ...Object.keys(settings.delays)])];
-  if ($("outputs").children.length !== names.length)
-    $("outputs").replaceChildren(...names.map((n) => new Option(n)));
-}
-
-async function send(change) {
+/** It goes to the match and output that were chosen when the operator acted. Resolves to whether it was taken. */
+async function send(body, output = chosen.output, kind = undefined) {
   try {
-    await syncSettings(change);
-    write($("notice"), "");
+    await change({ match: chosen.match, output }, body, kind);
+    return true;
   } catch (error) {
-    write($("notice"), error.status ? error.message : "The change did not reach the feed");
+    refuse(error.status ? error.message : UNANSWERED);
+    return false;
+  } finally {
+    await showDesk();
   }
+}
+
+/** The controls leave the old output at once, so that the next change cannot go to it by mistake. */
+async function addOutput(output) {
+  const before = chosen.output;
+  const taken = send({ graphics: {} }, output);
+  choose({ output });
+  if (!(await taken) && chosen.output === output) choose({ output: before });
+}
+
+/** Only the answer to the newest question is shown, so an old one cannot put old settings back. */
+async function showDesk() {
+  const mine = ++asked;
+  const state = current() ? await ask(pathOf(chosen, "desk")).catch((error) => ({ error })) : { error: {} };
+  if (mine !== asked) return;
+  if (state.error?.status === 400) {
+    refuse(`${state.error.message}. This is now the main output`);
+    return choose({ output: "main" });
+  }
+  controls.show(state.error ? null : state);
+  deck.show(state.replays ?? [], current()?.teams);
 }
 
 function choose(choice) {
-  const other = "match" in choice || "output" in choice;
+  const isOther = ["match", "output"].some((name) => name in choice && choice[name] !== chosen[name]);
   Object.assign(chosen, choice);
-  if (chosen.match === null) return;
-  const old = link;
-  link = pp.link({ ...chosen, feed: FEED });
-  old?.release();
-  showAddresses(chosen);
-  if (!other) return;
-  [trend, settings] = [[], null];
-  changes++;
-  rows.forEach((row, id) => (row.ariaCurrent = id === chosen.match));
-  history.replaceState(null, "", `?${new URLSearchParams({ match: chosen.match, output: chosen.output })}`);
-  send();
-}
-
-function showSide(node, team) {
-  node.firstChild.style.background = team.colour;
-  write(node.lastChild, team.name);
-}
-
-function showMatches(matches) {
-  const ids = new Set(matches.map((match) => match.id));
-  for (const [id, row] of rows) if (!ids.has(id) && rows.delete(id)) row.remove();
-  for (const match of matches) {
-    if (!rows.has(match.id)) {
-      // Rows keep their places, so that none moves from under the pointer.
-      rows.set(match.id, $("matches").appendChild(copyOf("match-row")));
-      rows.get(match.id).onclick = () => choose({ match: match.id });
-    }
-    const row = rows.get(match.id);
-    const [home, away, foot] = row.children;
-    showSide(home, match.teams.home);
-    showSide(away, match.teams.away);
-    [STATES[match.state].name, match.id, clock(match.clock)].forEach((text, i) =>
-      write(foot.children[i], text)
-    );
-    foot.firstChild.dataset.state = match.state;
-    row.ariaCurrent = match.id === chosen.match;
-  }
-  write($("count"), String(matches.length));
-  $("filter").hidden = matches.length < 6 && !$("filter").value;
-  filterMatches();
-}
-
-function filterMatches() {
-  const wanted = $("filter").value.toLowerCase();
-  rows.forEach((row) => (row.hidden = !row.textContent.toLowerCase().includes(wanted)));
-}
-
-const duration = (ms) => (ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`);
-
-function showLatency(match) {
-  const latency = match?.latency_ms;
-  for (const name of ["p50", "p99"]) {
-    write($(name), latency ? duration(latency[name]) : "–");
-    $(name).classList.toggle("late", latency?.[name] > FRAME_BUDGET_MS);
-  }
-  write($("clients"), String(match?.clients ?? "–"));
-  write($("model"), match?.model ? `Model ${match.model}` : "");
-  if (latency) trend = [...trend.slice(-59), latency.p50];
-  const top = Math.max(FRAME_BUDGET_MS, ...trend);
-  const points = trend.map((ms, index) => `${60 - trend.length + index},${38 - (36 * ms) / top}`);
-  $("trend").firstChild.setAttribute("points", points.join(" "));
-}
-
-function showPhases(board) {
-  const items = (board?.top_phases ?? []).map((phase) => {
-    const item = copyOf("phase-row");
-    const [time, side, detail, gain] = item.children;
-    write(time, clock(Math.max(phase.clock - phase.duration_s, 0)));
-    showSide(side, board.teams[phase.team]);
-    write(detail, `${Math.round(phase.duration_s)} s, peak ${percent(phase.peak)}`);
-    write(gain, `+${Math.round(phase.gain * 100)}`);
-    return item;
-  });
-  $("phases")
-    .querySelector("ol")
-    .replaceChildren(...items);
-}
-
-function showHealth(text, state) {
-  write($("health"), text);
-  $("health").dataset.state = state;
+  history.replaceState(null, "", `?${new URLSearchParams(Object.entries(chosen).filter(([, value]) => value))}`);
+  press($("backdrops"), ($("monitor").dataset.backdrop = chosen.backdrop));
+  press($("systems"), chosen.system);
+  $("breaks").checked = Boolean(chosen.breaks);
+  if (chosen.match === null || key === null) return;
+  for (const graphic of graphics) graphic.update({ ...chosen, feed: FEED, key });
+  deck.choose({ ...chosen, key });
+  showAddresses({ ...chosen, key });
+  if (!isOther) return;
+  controls.show(null);
+  showLatency(null);
+  showDesk();
 }
 
 async function poll() {
+  let [about, locked] = [null, ""];
   try {
-    const [feed, matches] = await Promise.all([ask("api/feed"), ask("api/matches")]);
-    const note = feed.problem ?? (feed.rebuilding ? "reading the history" : null);
-    showHealth(note ? note[0].toUpperCase() + note.slice(1) : "Feed is up", note ? "stale" : "good");
-    $("delay").max = feed.max_delay_s;
-    showMatches(matches);
-    if (feed.view_key !== chosen.key) choose({ key: feed.view_key });
+    [about, matches] = await Promise.all([ask("api/feed"), ask("api/matches")]);
     const first = matches.find((match) => match.state === "on_air") ?? matches[0];
-    const match = query.get("match") ?? first?.id;
-    if (chosen.match === null && match !== undefined) choose({ match });
-    else if (chosen.match !== null) await syncSettings();
-    showLatency(matches.find((match) => match.id === chosen.match));
-    $("login").hidden = true;
-    $("empty").hidden = chosen.match !== null;
-    $("room").hidden = chosen.match === null;
-  } catch (error) {
-    const locked = error.status === 401 || error.status === 403;
-    if (locked) {
-      $("room").hidden = $("empty").hidden = true;
-      $("login").hidden = false;
+    if (key !== about.view_key || (chosen.match === null && first)) {
+      key = about.view_key;
+      choose({ match: chosen.match ?? first?.id ?? null });
     }
-    const refused = sessionStorage.getItem("token") ? "That token was refused" : "Locked";
-    showHealth(locked ? refused : "The feed does not answer", "lost");
-    showLatency(null);
+    await showDesk();
+    if ($("notice").textContent === UNANSWERED) write($("notice"), "");
+  } catch (error) {
+    if ([401, 403].includes(error.status)) locked = sessionStorage.getItem("token") ? "That token was refused" : "Locked";
+    matches = matches.map((match) => ({ ...match, state: "lost", clock: null, latency_ms: null, health: {} }));
+    asked++;
+    controls.show(null);
   }
+  showMatches(matches, chosen.match, (match) => choose({ match }));
+  showHealth(about, current(), locked);
+  showLatency(current());
+  $("login").hidden = !locked;
+  $("room").hidden = Boolean(locked) || !matches.length;
+  $("empty").hidden = !about || matches.length > 0;
 }
 
 function animate(before) {
   requestAnimationFrame((now) => {
     animate(now);
-    const picture = link?.current();
-    const state = picture?.state ?? "lost";
+    const picture = current() && graphics[0].link?.current();
+    const state = current() ? (picture?.state ?? "lost") : "missing";
     $("tally").dataset.state = state;
     write($("tally"), STATES[state].name);
-    write($("slate"), STATES[state].slate);
-    write($("clock"), clock(picture?.clock));
-    if ($("monitor").dataset.backdrop === "pitch") drawCamera(picture, Math.max(now - before, 0) / 1000);
-    if (picture?.board === boardShown) return;
-    boardShown = picture?.board;
-    showPhases(boardShown);
-    write(
-      $("fixture"),
-      picture ? `${boardShown.teams.home.name} v ${boardShown.teams.away.name}` : (chosen.match ?? "")
-    );
+    write($("slate"), Object.keys(picture?.graphics ?? {}).length ? "" : STATES[state].slate);
+    write($("clock"), pp.draw.clock(picture?.clock));
+    const teams = picture?.board.teams ?? current()?.teams;
+    write($("fixture"), teams ? `${teams.home.name} v ${teams.away.name}` : (chosen.match ?? ""));
+    if (chosen.backdrop === "pitch") drawCamera(picture, Math.max(now - before, 0) / 1000);
+    controls.showPicture(picture);
+    deck.showPicture(picture);
   });
 }
 
-function onChoice(group, act) {
-  for (const button of $(group).children) {
-    button.onclick = () => {
-      for (const other of $(group).children) if (other.ariaPressed) other.ariaPressed = other === button;
-      act(button.value);
-    };
-  }
+function onKey(event) {
+  const isTyping = event.target.matches("input:not([type=range], [type=checkbox]), select");
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey || $("desk").disabled) return;
+  const name = event.key === " " ? "Space" : event.key.length === 1 ? event.key.toUpperCase() : event.key;
+  const button = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
+    (one) => one.ariaKeyShortcuts === name && one.offsetParent
+  );
+  // A key that is held down may nudge or scrub, but must not switch anything back and forth.
+  if (event.repeat && !/^([[\]]|Arrow.*)$/.test(event.key)) return;
+  button?.click();
+  if (button || controls.key(event) || deck.key(event)) event.preventDefault();
 }
 
-onChoice("backdrops", (backdrop) => ($("monitor").dataset.backdrop = backdrop));
-onChoice("systems", (system) => choose({ system }));
-onChoice("nudges", (seconds) => send({ nudge_s: Number(seconds) }));
-$("hide").onclick = () => send({ hidden: !settings?.hidden });
-$("swap").onclick = () => send({ swapped: !settings?.swapped });
-$("delay").onchange = () => $("delay").reportValidity() && send({ delay_s: $("delay").valueAsNumber });
-$("output").onchange = () => $("output").reportValidity() && choose({ output: $("output").value });
-$("breaks").onchange = () => choose({ breaks: $("breaks").checked });
-$("filter").oninput = filterMatches;
+for (const button of $("backdrops").children) button.onclick = () => choose({ backdrop: button.value });
+for (const button of $("systems").children) button.onclick = () => choose({ system: button.value });
+$("breaks").onchange = () => choose({ breaks: $("breaks").checked ? "1" : "" });
+$("filter").oninput = () => showMatches(matches, chosen.match, (match) => choose({ match }));
 $("login").onsubmit = (event) => {
   event.preventDefault();
-  sessionStorage.setItem(
-    "token",
-    $("token")
-      .value.trim()
-      .replace(/[^!-~]/g, "?")
-  );
-  poll();
+  sessionStorage.setItem("token", $("token").value.trim().replace(/[^!-~]/g, "?"));
 };
+document.addEventListener("keydown", onKey);
 
-if (query.has("token")) sessionStorage.setItem("token", query.get("token"));
-history.replaceState(null, "", location.pathname);
-if (/^[a-z0-9_-]{1,24}$/.test(query.get("output") ?? ""))
-  chosen.output = $("output").value = query.get("output");
+choose({});
+controls.show(null);
+graphics.forEach((graphic) => graphic.play());
 pp.loadFonts(new URL("graphics/", FEED));
 animate(performance.now());
 for (;;) {

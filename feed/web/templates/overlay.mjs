@@ -1,4 +1,6 @@
 import { element } from "./lib/ograf.mjs";
-import "./lib/{{ overlay.name }}.js";
+{% for script in scripts %}
+import "./lib/{{ script }}.js";
+{% endfor %}
 
 export default element("{{ overlay.name }}");

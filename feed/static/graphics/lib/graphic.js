@@ -1,7 +1,7 @@
 // One overlay's life: connect, come on, redraw, fade when there is nothing fresh to show, go off.
 //
-// An overlay is {box: [x, y, width, height], from: [dx, dy], wanted(picture, options, memory), build(group)}.
-// `build` returns draw(picture, dt, arriving, memory), and `memory` is an object that the two may share.
+// An overlay is {box: [x, y, width, height], from: [dx, dy], build(group)}, where `build` returns
+// draw(picture, dt, arriving, card). The feed says when it is on air, unless it has wanted(picture, options, cued).
 // Whatever plays an overlay (page.js, ograf.mjs, the control room) uses this class alone.
 (function (pp) {
   "use strict";
@@ -13,17 +13,16 @@
   const number = (value, otherwise) => (isFinite(parseFloat(value)) ? parseFloat(value) : otherwise);
 
   class Graphic {
-    /** With `crop`, the overlay fills `host`. Otherwise `host` stands for the whole 1920 x 1080 picture. */
-    constructor(host, name, crop) {
+    /** `host` stands for the whole 1920 x 1080 picture. */
+    constructor(host, name) {
+      this.name = name;
       this.overlay = pp.overlays[name];
       this.options = Object.assign({}, DEFAULTS);
       this.playing = false;
       this.shown = 0;
       this.link = null;
-      this.memory = {};
-      const [x, y, width, height] = this.overlay.box;
       this.svg = add(host, "svg", {
-        viewBox: crop ? `${x - 4} ${y - 4} ${width + 8} ${height + 8}` : "0 0 1920 1080",
+        viewBox: "0 0 1920 1080",
         "font-family": FAMILY,
         "text-rendering": "geometricPrecision",
         "data-overlay": name,
@@ -31,7 +30,7 @@
       const fill = { position: "absolute", left: 0, top: 0, width: "100%", height: "100%" };
       Object.assign(this.svg.style, fill, { fontVariantNumeric: "tabular-nums", direction: "ltr" });
       this.group = add(this.svg, "g", { opacity: 0, display: "none" });
-      this.draw = this.overlay.build(this.group);
+      this.edition = null;
       this.before = performance.now();
       this.animate();
     }
@@ -46,7 +45,7 @@
       this.options = options;
       if (old) old.release();
       // One match's number must never glide into another's.
-      if (old !== this.link) [this.shown, this.memory] = [0, {}];
+      if (old !== this.link) this.shown = 0;
     }
 
     /** Both resolve when the animation would be over, whatever is called in the meantime. */
@@ -80,8 +79,9 @@
 
     step(dt) {
       const picture = this.link && this.link.current();
+      const rule = this.overlay.wanted || ((_, __, cued) => cued);
       const wanted = Boolean(
-        this.playing && picture && this.overlay.wanted(picture, this.options, this.memory)
+        this.playing && picture && rule(picture, this.options, this.name in picture.graphics)
       );
       const arriving = wanted && this.shown === 0;
       this.shown = clamp(this.shown + (wanted ? dt / IN_S : -dt / OUT_S), 0, 1);
@@ -91,7 +91,7 @@
       const [x, y, width, height] = this.overlay.box;
       const scale = clamp(number(this.options.scale, 1), 0.25, 4);
       // It grows from the edge of the picture that it is nearest to, so it stays title-safe.
-      const anchor = (start, size, whole) => Math.round((2 * start) / (whole - size)) / 2;
+      const anchor = (start, size, whole) => Math.round((2 * start) / (whole - size || 1)) / 2;
       const left = x + number(this.options.x, 0) + (1 - scale) * width * anchor(x, width, 1920);
       const top = y + number(this.options.y, 0) + (1 - scale) * height * anchor(y, height, 1080);
       const [dx, dy] = this.overlay.from.map((distance) => distance * (1 - t));
@@ -100,7 +100,15 @@
         display: this.shown ? "inline" : "none",
         transform: `translate(${(left + dx).toFixed(1)} ${(top + dy).toFixed(1)}) scale(${scale})`,
       });
-      if (wanted) this.draw(picture, dt, arriving, this.memory);
+      if (!wanted) return;
+      if (picture.style !== this.style) pp.draw.useStyle((this.style = picture.style), picture.feed);
+      const outdated = this.edition !== pp.draw.edition();
+      if (outdated) {
+        this.edition = pp.draw.edition();
+        this.group.textContent = "";
+        this.draw = this.overlay.build(this.group);
+      }
+      this.draw(picture, dt, arriving || outdated, picture.graphics[this.name]);
     }
   }
 

@@ -4,13 +4,18 @@
 
   const SILENT_MS = 4000;
   const QUIET_STATE_MS = 2000;
+  // For the feed to say that the data has stopped. By then the figures are long since marked as held.
+  const GRACE_MS = 350;
+  // The feed sends these only when they have changed.
+  const PARTS = ["style", "board", "layers", "clip"];
   const RETRY_MS = [250, 500, 1000];
   // How fast two clocks may drift apart, so that a clock set back is forgiven in time.
   const DRIFT = 0.01;
   const links = new Map();
 
   class Link {
-    constructor(url) {
+    constructor(url, feed) {
+      this.feed = feed;
       this.url = url;
       this.users = 0;
       this.picture = null;
@@ -21,7 +26,7 @@
     connect() {
       this.quickest = Infinity;
       this.heard = performance.now();
-      this.board = null;
+      this.parts = {};
       this.socket = new WebSocket(this.url);
       this.socket.onmessage = (event) => this.receive(JSON.parse(event.data));
       this.socket.onclose = () => this.retry();
@@ -41,8 +46,9 @@
       this.quickest = Math.min(this.quickest + (now - this.heard) * DRIFT, transit);
       const late = transit - this.quickest;
       this.heard = now;
-      this.expires = now - late + (picture.state === "on_air" ? picture.fresh_for_s * 1000 : QUIET_STATE_MS);
-      picture.board = this.board = picture.board || this.board;
+      this.expires = now - late + (picture.state === "on_air" ? picture.fresh_for_s * 1000 + GRACE_MS : QUIET_STATE_MS);
+      for (const part of PARTS) picture[part] = this.parts[part] = part in picture ? picture[part] : this.parts[part];
+      Object.assign(picture, { feed: this.feed, made: now - late });
       this.picture = picture;
       this.failures = 0;
       // A new connection starts from the present.
@@ -80,7 +86,7 @@
     const base = feed.replace(/^http/, "ws").replace(/\/*$/, "/");
     const url = new URL(`ws/matches/${encodeURIComponent(options.match)}`, base);
     for (const name of ["output", "key"]) if (options[name]) url.searchParams.set(name, options[name]);
-    if (!links.has(url.href)) links.set(url.href, new Link(url.href));
+    if (!links.has(url.href)) links.set(url.href, new Link(url.href, base.replace(/^ws/, "http")));
     const link = links.get(url.href);
     link.users++;
     return link;

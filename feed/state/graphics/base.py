@@ -1,0 +1,45 @@
+"""What the director asks of a graphic."""
+
+from typing import ClassVar, NamedTuple
+
+from ..match import RunState
+from ..settings import Mode
+from ..story import Told
+from ..timing import Slot
+from ..view import View
+
+
+class Sight(NamedTuple):
+    view: View
+    run: RunState
+    told: Told
+    now: float
+
+
+class Graphic:
+    """`forced` means that the operator has it on: it then shows whenever it has something true to say."""
+
+    name: ClassVar[str]
+    default: ClassVar[Mode] = "auto"
+    bridge_s: ClassVar[float] = 0.0
+    """How long it may outlast fresh data."""
+    takes_turns: ClassVar[bool] = True
+
+    def __init__(self) -> None:
+        self.slot = Slot()
+
+    def is_due(self, sight: Sight, forced: bool) -> bool:
+        raise NotImplementedError
+
+    def begin(self, sight: Sight) -> None:
+        """It has just come on air."""
+
+    def follow(self, sight: Sight, forced: bool, leaving: bool) -> bool:
+        """Whether it would stay on air. While it is `leaving`, it must start no new caption."""
+        return self.is_due(sight, forced)
+
+    def has_been_read(self, now: float) -> bool:
+        return True
+
+    def card(self) -> object:
+        return {}
