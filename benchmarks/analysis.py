@@ -57,10 +57,13 @@ def season(bench: Bench) -> Iterator[Figure]:
     output = ("-o", bench.scratch / "values.parquet", "--events", bench.scratch / "events.parquet")
     time_command(bench, "value", write_matches(bench.scratch / "m.jsonl", 25), *output)
     value = partial(time_command, bench, "value", family=True)
-    (took_s, peak_mb, _), alone_s = value(folder, *output), value(folder, *output, "--jobs", 1).seconds
+    took_s, peak_mb, _ = value(folder, *output)
+    alone_s = value(*(some := files[: bench.size(10, 4)]), *output, "--jobs", 1).seconds
     yield Figure(f"{count} matches", took_s, "s")
-    yield Figure(f"{count} matches, one core", alone_s, "s")
-    yield Figure("against one core", alone_s / took_s, "x", at_least=1.7)
+    yield Figure(f"{len(some)} matches, one core", alone_s, "s")
+    yield Figure(
+        "matches a second, against one core", count / took_s / (len(some) / alone_s), "x", at_least=1.7
+    )
     yield Figure(f"{count} matches: peak memory", peak_mb, "MB")
     yield Figure("4 matches: peak memory", value(*files[:4], *output).peak_mb, "MB")
     summary_s = value(*files[:4], "--summary", bench.scratch / "summary.csv").seconds

@@ -104,7 +104,11 @@ def cut(
     on_ball = [one for one in phase if one.ball_state == "controlled"]
     if not on_ball:
         return None
-    peak = max(on_ball, key=worth) if wish.kind == "chance" else on_ball[-1]
+    last_s = on_ball[-1].period_s or 0.0
+    peak = max(
+        (one for one in on_ball if wish.kind == "chance" or (one.period_s or 0.0) > last_s - BEFORE_S / 2),
+        key=worth,
+    )
     focus_s = (peak if wish.kind == "chance" else phase[-1]).period_s or 0.0
     shown = _unbroken(near, max(focus_s - BEFORE_S, phase[0].period_s or 0.0), focus_s + AFTER_S)
     start_s = (shown[0].period_s or 0.0) if shown else 0.0
@@ -113,7 +117,7 @@ def cut(
 
     key = before_key_pass([one for one in phase if (one.period_s or 0.0) >= start_s], readings, peak)
     stop = key and _stop(key, readings[key.seq], start_s)
-    player = wish.player or (peak.carrier if wish.kind != "goal" else None)
+    player = wish.player or {"chance": peak.carrier, "shot": on_ball[-1].carrier}.get(wish.kind)
     listed = Listed(
         phase[0].phase or 0,
         wish.kind,
@@ -129,7 +133,9 @@ def cut(
     for moment in shown:
         play = decode_valuation(moment.raw_valuation)
         places = [(people.setdefault((one.team, one.id), len(people)), one.x, one.y) for one in dots(moment)]
-        value = headline(play) if play.team == wish.team else None
+        # After the last touch of a move that ends in a shot, there is nothing left to foresee.
+        is_open = wish.kind == "chance" or play.seq <= on_ball[-1].seq or play.ball_state == "shot"
+        value = headline(play) if play.phase == peak.phase and is_open else None
         frames.append((round((moment.period_s or 0.0) - start_s, 2), value, play.ball, play.carrier, places))
     content = msgspec.structs.asdict(listed) | {
         "outcome": headline_name(peak),

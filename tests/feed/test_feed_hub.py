@@ -2,10 +2,10 @@
 
 import msgspec
 import pytest
-from support.on_air import FIRST_SEQ, SHOT, frame, marker, phase_end, phase_event, valuation
+from support.on_air import FIRST_SEQ, SHOT, event, frame, marker, phase_end, phase_event, reading, valuation
 
 from pitchpulse.analysis import colours
-from pitchpulse.feed.state import views
+from pitchpulse.feed.state import views, vmix
 from pitchpulse.feed.state.hub import MAX_MATCHES, REMEMBERED_S, Hub
 from pitchpulse.feed.state.match import MAX_MOMENTS, MAX_RUNS, MAX_WAITING_FRAMES
 from pitchpulse.feed.state.settings import MAX_DELAY_S, Change
@@ -57,7 +57,10 @@ class Bench:
         self.hub.change("m", output, Change(**change))
 
     def row(self):
-        return views.vmix_row("m", self.hub.view("m"))
+        return vmix.row("m", *self.hub.cued("m"), self.hub.style)
+
+    def board(self):
+        return views.board(*self.hub.cued("m"), self.hub.style)
 
     def count(self, outcome):
         name = "pitchpulse_feed_valuations_total"
@@ -116,7 +119,7 @@ def test_no_output_keeps_a_stale_number(bench):
     latest = views.latest(bench.hub.view("m"))
     assert (latest.frame_id, latest.status, latest.threat, latest.delta) == (1, "stale", None, None)
     assert list(bench.row()) == list(fresh)
-    assert not any("%" in text for text in bench.row().values())
+    assert not any("%" in text for key, text in bench.row().items() if "possession" not in key)
 
 
 def test_a_delay_holds_back_the_value_the_history_and_the_surge(bench):
@@ -276,8 +279,8 @@ def test_a_rebuilt_history_is_the_one_that_was_lost_even_without_a_clock():
     for raw, arrived in arrivals[:930]:
         restarted.hub.add_past_valuation(raw, arrived)
     restarted.hub.finish_rebuilding()
-    assert len(views.board(steady.hub.view("m")).momentum) == 4
-    assert views.board(restarted.hub.view("m")) == views.board(steady.hub.view("m"))
+    assert len(steady.board().momentum) == 4
+    assert restarted.board() == steady.board()
     assert restarted.row() == steady.row()
 
 
@@ -321,7 +324,7 @@ def spoiled(value):
         yield from ([odd, *value[1:]] for odd in spoiled(value[0]))
 
 
-@pytest.mark.parametrize("victim", range(5))
+@pytest.mark.parametrize("victim", range(8))
 def test_no_message_breaks_the_hub(victim):
     good = [
         (Hub.add_frame, frame(1, clock=1)),
@@ -329,6 +332,9 @@ def test_no_message_breaks_the_hub(victim):
         (Hub.add_phase, phase_event(2, "surge", swing=0.3)),
         (Hub.add_valuation, valuation(1, shot=SHOT)),
         (Hub.add_past_valuation, valuation(2)),
+        (Hub.add_event, event(1, "shot", xg=0.3, speed=20, shot=SHOT)),
+        (Hub.add_event, event(2, "goal", confirmed=True, score=[1, 0])),
+        (Hub.add_reading, reading(1)),
     ]
     raw, bench = good[victim][1], Bench()
     broken = [raw[:-9], raw.replace(b"first", b"\xff"), b"", b"[" * 9999]
@@ -337,7 +343,8 @@ def test_no_message_breaks_the_hub(victim):
         for n, (take, message) in enumerate(good):
             take(bench.hub, bad if n == victim else message, bench.time)
         bench.wait(1)
-        assert bench.row()["match"] == views.summary("m", bench.hub.view("m"))["id"] == "m"
+        bench.wait(2)
+        assert bench.row()["match"] == views.summary("m", bench.hub.view("m"), bench.hub.style)["id"] == "m"
 
 
 def test_ended_matches_make_room_at_once_and_a_match_that_is_kept_out_is_logged(bench, caplog):
@@ -377,4 +384,4 @@ def test_a_match_that_has_fallen_silent_keeps_its_history_but_not_its_frames(ben
         bench.wait(wait_s)
         bench.hub.forget_old_matches()
         assert len(bench.hub.view("m").run.moments) == held
-    assert views.board(bench.hub.view("m")).momentum and bench.row()["status"] == "stale"
+    assert bench.board().momentum and bench.row()["status"] == "stale"

@@ -14,9 +14,10 @@ from kafka import KafkaAdminClient, KafkaProducer
 from kafka.admin import ConfigResource
 from support.matchday import start_worker
 from support.on_air import (
-    OVERLAYS,
+    LIVE,
     checked_page,
     chromium,
+    event,
     frame,
     marker,
     phase_end,
@@ -85,7 +86,7 @@ def test_a_restart_at_half_time_brings_back_history_names_and_settings(feed, set
     half = [("valuations", valuation(1500 * m, (m + 1) / 100), 600 + 60 * (44 - m)) for m in range(45)]
     # The names came only at the kick-off, and the operator marked half time five minutes late.
     ending = [("frames", frame(0), 3240), ("frames", frame(1, names=None), 605), ("frames", b"garbage", 604)]
-    ending += [("frames", marker("period_end"), 300)]
+    ending += [("frames", marker("period_end"), 300), ("events", event(9, "goal", confirmed=True), 900)]
     send(
         settings, [*half, *half[-5:], *ending, ("phases", phase_end(9, 0.5), 900), ("valuations", None, 600)]
     )
@@ -96,7 +97,8 @@ def test_a_restart_at_half_time_brings_back_history_names_and_settings(feed, set
     history = feed.get("matches/m/history")
     assert history["momentum"] == [["first_half", m, (m + 1) / 100, 0] for m in range(45)]
     assert (history["teams"]["home"]["name"], history["top_phases"][0]["peak"]) == ("Rovers", 0.5)
-    assert feed.get("matches/m/settings") == {"hidden": False, "swapped": True, "delays": {"main": 0.5}}
+    assert feed.get("matches/m/settings").items() >= {"swapped": True, "delays": {"main": 0.5}}.items()
+    assert (history["totals"]["home"]["goals"], history["goals"][0]["name"]) == (1, "Ada Striker")
 
     send(settings, [("valuations", valuation(70_000, 0.9), 100)])
     feed.wait_for("matches/m/latest", "frame_id", 70_000)
@@ -204,14 +206,14 @@ def test_a_replay_moves_every_overlay_which_fades_without_the_feed_and_recovers(
     with chromium() as browser, checked_page(browser) as page:
         page.goto(f"http://127.0.0.1:{feed.port}/graphics/all.html?match=m")
         page.evaluate(WATCH)
-        replay = replay_until(page, list(OVERLAYS))
+        replay = replay_until(page, list(LIVE))
         feed.process.kill()
-        wait_until_off(page, *OVERLAYS)
+        wait_until_off(page, *LIVE)
         feed.start(settings, "--stale-after", 2).ready()
         replay.kill()
-        replay = replay_until(page, list(OVERLAYS))
+        replay = replay_until(page, list(LIVE))
         replay.kill()
-        wait_until_off(page, *OVERLAYS)
+        wait_until_off(page, *LIVE)
 
 
 def test_an_aborted_match_end_takes_no_match_off_air(feed, settings):

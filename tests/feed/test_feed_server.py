@@ -16,7 +16,7 @@ from support.on_air import TOKEN, Studio, frame, valuation
 from support.processes import wait_until
 
 from pitchpulse.feed.state.channel import text_frame
-from pitchpulse.feed.state.settings import SettingsStore
+from pitchpulse.feed.state.settings import Settings, SettingsStore
 from pitchpulse.feed.web import sockets
 
 JSON = {"Content-Type": "application/json"}
@@ -29,7 +29,7 @@ UPGRADE = {
     "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
 }
 DATA_PATHS = ["/api/feed", "/api/matches", "/ws/matches/m"] + [
-    f"/api/matches/m/{route}" for route in ("latest", "vmix", "history", "settings")
+    f"/api/matches/m/{route}" for route in ("latest", "vmix", "history", "settings", "desk")
 ]
 
 
@@ -112,6 +112,10 @@ def test_bad_requests_are_refused_with_the_cause(studio):
         '{"delay_s": 61}',
         '{"delay": 1}',
         '{"hidden": "no"}',
+        '{"graphics": {"metre": "on"}}',
+        '{"strike_goal": "last"}',
+        '{"replay": {"playing": false}}',
+        '{"remove_output": true}',
         "NaN",
         b"\xff",
         "",
@@ -122,7 +126,7 @@ def test_bad_requests_are_refused_with_the_cause(studio):
     assert ask(studio, "/api/matches/m/vmix?output=No%20good").status == 400
     assert ask(studio, f"/ws/matches/{'m' * 201}").status == 400
     assert ask(studio, "/graphics/../../hub.py").status == ask(studio, "/graphics/lib").status == 404
-    assert get(studio, "/api/matches/m/settings") == {"hidden": False, "swapped": False, "delays": {}}
+    assert studio.hub.store.settings("m") == Settings()
 
 
 @pytest.mark.parametrize(
@@ -228,6 +232,7 @@ def test_frames_of_every_length_have_the_right_header():
 def test_the_download_holds_the_overlays_and_no_secret(studio):
     bundle = zipfile.ZipFile(io.BytesIO(ask(studio, "/graphics.zip").body))
     assert {"pitchpulse/meter.ograf.json", "pitchpulse/fonts/OFL.txt"} <= set(bundle.namelist())
+    assert {entry.external_attr >> 16 & 0o777 for entry in bundle.infolist()} == {0o644}
     assert not any(studio.hub.store.view_key.encode() in bundle.read(name) for name in bundle.namelist())
 
 

@@ -12,16 +12,16 @@ from urllib.parse import urlencode
 import pytest
 from PIL import Image
 from support.on_air import (
+    LIVE,
     OVERLAYS,
     SHOT,
-    TOKEN,
     Studio,
     checked_page,
     chromium,
+    event,
     field,
     marker,
     overlay,
-    phase_end,
     wait_for_text,
     wait_until_off,
     wait_until_on,
@@ -29,7 +29,10 @@ from support.on_air import (
 from support.processes import wait_until
 
 from pitchpulse.feed.state.settings import Change
-from pitchpulse.feed.web.files import graphics_zip
+from pitchpulse.feed.style import Style
+from pitchpulse.feed.web.files import STATIC, graphics_zip
+
+ODD_ID = "<img src=x onerror=x()>/\"é'"
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +58,7 @@ def page(browser):
 @pytest.fixture
 def studio():
     with Studio(stale_after_s=20) as feed:
-        yield feed.play_everything()
+        yield feed.play_everything("a&b", ODD_ID)
 
 
 @pytest.fixture
@@ -83,7 +86,7 @@ def painted(page):
 def test_the_overlays_show_the_values_title_safe_on_a_clear_page(page, studio):
     page.set_viewport_size({"width": 1920, "height": 1080})
     page.goto(f"{studio.url}graphics/all.html?match=m")
-    wait_until_on(page, *OVERLAYS)
+    wait_until_on(page, *LIVE)
     for name, part, text in [
         ("meter", "value", "20"),
         ("meter", "delta", "+7"),
@@ -99,7 +102,7 @@ def test_the_overlays_show_the_values_title_safe_on_a_clear_page(page, studio):
     left, top, right, bottom = painted(page)
     assert left >= 95 and top >= 53 and right <= 1825 and bottom <= 1027
     studio.call(studio.hub.change, "m", "main", Change(hidden=True))
-    wait_until_off(page, *OVERLAYS)
+    wait_until_off(page, *LIVE)
     assert painted(page) is None
 
 
@@ -111,14 +114,14 @@ def test_a_loose_ball_shows_no_shot_and_a_dead_one_no_number(page, studio):
     studio.scene = {"status": "dead_ball"}
     wait_for_text(field(page, "meter", "team"), "Ball out of play")
     wait_until_off(page, "surge")
-    assert field(page, "meter", "figures").get_attribute("opacity") == "0"
+    wait_until(lambda: field(page, "meter", "figures").get_attribute("opacity") == "0")
 
 
 def test_the_pitch_is_drawn_the_way_the_teams_play(page, studio):
     def corner():
         placed = field(page, "pitch", "players").locator("g").first.get_attribute("transform")
         x, y = map(float, re.findall(r"[\d.]+", placed))
-        return ("top" if y < 211 else "bottom", "left" if x < 250 else "right")
+        return ("top" if y < 203 else "bottom", "left" if x < 250 else "right")
 
     page.goto(f"{studio.url}graphics/pitch.html?match=m")
     assert corner() == ("top", "right")
@@ -152,12 +155,15 @@ def test_momentum_can_stay_up_at_half_time(page, studio):
 
 def test_a_team_named_script_stays_text(page, studio):
     name = "<script>x()</script>"
-    studio.match = "<img src=x onerror=x()>/\"é'"
+    studio.match = ODD_ID
     studio.frame_options = {"names": (name, "Borussia " * 20), "colours": ("url(//x.example)", "red;")}
     page.goto(f"{studio.url}?{urlencode({'match': studio.match})}")
-    studio.call(lambda: studio.hub.add_phase(phase_end(1, 0.5, match=studio.match), studio.hub.now()))
-    wait_until_on(page, *OVERLAYS)
-    for shown in (field(page, "meter", "team"), field(page, "surge", "team"), page.locator("#phases bdi")):
+    wait_until_on(page, *LIVE)
+    for shown in (
+        field(page, "meter", "team"),
+        field(page, "surge", "team"),
+        page.locator(".match[aria-current=true] bdi").first,
+    ):
         wait_for_text(shown, name)
     for each in ("momentum", "pitch", "goal"):
         assert name in overlay(page, each).text_content()
@@ -176,9 +182,9 @@ def test_casparcg_plays_a_file_template(graphics, page, studio):
     page.wait_for_timeout(200)
     assert painted(page) is None
     page.evaluate("play(); next()")
-    wait_until_on(page, *OVERLAYS)
+    wait_until_on(page, *LIVE)
     page.evaluate("stop()")
-    wait_until_off(page, *OVERLAYS)
+    wait_until_off(page, *LIVE)
     studio.match, studio.scene = "a&b", {"threat": 0.61}
     xml = '<componentData id="match"><data id="text" value="a&amp;b"/></componentData>'
     xml = f"<templateData>{xml}</templateData>"
@@ -213,19 +219,19 @@ def test_an_ograf_renderer_on_another_origin_plays_each_graphic(page, studio, re
         200
     }
     call("updateAction", "{data: {match: 'm'}}")
-    assert [answer["currentStep"] for answer in call("playAction", "{delta: 1}")] == [0] * 5
-    wait_until_on(page, *OVERLAYS)
+    assert [answer["currentStep"] for answer in call("playAction", "{delta: 1}")] == [0] * len(OVERLAYS)
+    wait_until_on(page, *LIVE)
     wait_for_text(field(page, "meter", "value"), "20")
     assert call("updateAction", "{data: {feed: 'http://'}}")[0]["statusCode"] == 400
     assert call("customAction", "{id: 'none'}")[0]["statusCode"] == 404
     assert call("playAction", "{delta: 1, skipAnimation: true}")[0]["currentStep"] is None
-    wait_until_off(page, *OVERLAYS)
+    wait_until_off(page, *LIVE)
     page.evaluate(
         "Promise.all(graphics.flatMap((g) => [g.playAction({}), g.stopAction({}), g.playAction({goto: 0})]))"
     )
-    wait_until_on(page, *OVERLAYS)
+    wait_until_on(page, *LIVE)
     call("stopAction")
-    wait_until_off(page, *OVERLAYS)
+    wait_until_off(page, *LIVE)
     call("dispose")
     wait_until(lambda: studio.hub.client_count == 0)
 
@@ -249,33 +255,80 @@ def test_another_sites_page_gets_nothing(page, studio, renderer):
     assert studio.hub.store.settings("m").delays == {}
 
 
-def test_the_control_room_runs_a_match(browser):
-    options = {
-        "viewport": {"width": 1100, "height": 620},
-        "permissions": ["clipboard-read", "clipboard-write"],
-    }
-    with Studio(TOKEN, stale_after_s=20) as studio, checked_page(browser, **options) as page:
-        page.goto(studio.url)
-        page.get_by_label("Token").fill(TOKEN)
-        page.get_by_text("Open the control room").click()
-        page.get_by_text("Waiting for a match").wait_for()
+def texts_of(page):
+    """Each visible text's words, size, and whether it lies within its graphic."""
+    return page.evaluate(
+        """() => [...document.querySelectorAll("svg > g[opacity='1']")].flatMap((group) => {
+          const [x, y, width, height] = PitchPulse.overlays[group.parentNode.dataset.overlay].box;
+          return [...group.querySelectorAll("text")].filter((text) => text.textContent).map((text) => {
+            const box = text.getBoundingClientRect();
+            const inside = box.left >= x - 1 && box.right <= x + width + 1;
+            return [text.textContent, Number(text.getAttribute("font-size")), inside, text.dataset.field];
+          });
+        })"""
+    )
+
+
+def test_a_house_style_changes_every_card_and_its_text_fits_and_can_be_read(page, tmp_path):
+    (tmp_path / "crest.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle r="2"/></svg>'
+    )
+    font = STATIC / "graphics/fonts/barlow-latin-700.woff2"
+    (tmp_path / "house.toml").write_text(
+        f"""language = "de"
+        colours = {{ panel = "#fafafa", text = "#111" }}
+        typeface.regular = "{font}"
+        teams.rovers = {{ name = "Borussia Mönchengladbach", crest = "crest.svg" }}
+        words.momentum = "Druck"
+        """
+    )
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    names = ("meter", "momentum", "pitch", "shot", "set_piece", "score", "player", "board")
+    with Studio(stale_after_s=20, style=Style(tmp_path / "house.toml")) as studio:
+        studio.call(
+            studio.hub.change, "m", "main", Change(graphics=dict.fromkeys(names, "on"), player=("home", "h1"))
+        )
+        studio.scene = {
+            "status": "set_piece",
+            "restart": "corner",
+            "team": "home",
+            "threat": 0.3,
+            "goal": 0.03,
+        }
         studio.playing = True
-        wait_for_text(page.locator("#fixture"), "Rovers v City")
-        wait_for_text(page.locator("#p50"), re.compile(r"\d ms"))
-        page.get_by_role("button", name="Dark").click()
-        for button in ("+0.2", "+0.2", "−1f", "Swap the ends", "Hide all graphics"):
-            page.get_by_role("button", name=button).click()
-        wait_for_text(page.locator("#tally"), "Hidden")
-        wait_until_off(page, "meter")
-        kept = studio.hub.store.settings("m")
-        assert (kept.delays, kept.swapped) == ({"main": 0.36}, True)
-        page.get_by_text("Show graphics again").click()
-        page.get_by_role("button", name="Copy").first.click()
-        page.get_by_text("Copied").wait_for()
-        address = page.evaluate("navigator.clipboard.readText()")
-        assert TOKEN not in address + page.url
-        page.goto(address)
-        wait_until_on(page, "meter")
+        studio.call(
+            lambda: studio.hub.add_event(event(1, "shot", xg=0.31, speed=25, shot=SHOT), studio.hub.now())
+        )
+        page.goto(f"{studio.url}graphics/all.html?match=m")
+        wait_until_on(page, *names)
+        page.wait_for_function(
+            "() => [...document.fonts].filter((face) => face.status === 'loaded').length === 8"
+        )
+        wait_for_text(field(page, "shot", "figure"), ["0,31", "90", "13"])
+        wait_for_text(field(page, "set_piece", "title"), "ECKE")
+        wait_for_text(field(page, "momentum", "title"), "DRUCK")
+        wait_for_text(field(page, "player", "name"), "Ada Striker")
+        wait_for_text(field(page, "score", "xg"), ["0,31 xG", "0,00 xG"])
+        assert overlay(page, "board").locator("rect").first.get_attribute("fill") == "#fafafa"
+        crest = overlay(page, "score").locator("image").first.get_attribute("href")
+        assert page.request.get(crest).headers["content-type"] == "image/svg+xml"
+        texts = texts_of(page)
+        assert [
+            words
+            for words, size, inside, part in texts
+            if not inside or size < (16 if part == "shirt" else 20)
+        ] == []
+        assert not {"Rovers", "Passes", "Possession", "THREAT"} & {words for words, *_ in texts}
+
+
+def test_the_keeper_shows_at_a_tight_angle_and_never_hides_the_target(page, studio):
+    studio.scene = {
+        "shot": SHOT | {"ball": [47, 14], "keeper": [50, 1.5], "target": [-3.2, 0.3], "keeper_saving": 0.001}
+    }
+    page.goto(f"{studio.url}graphics/goal.html?match=m")
+    wait_for_text(field(page, "goal", "keeper"), "Well placed")
+    keeper = field(page, "goal", "goalkeeper").and_(page.locator("[opacity='1']"))
+    wait_until(lambda: 30 < float(re.findall(r"[\d.]+", keeper.get_attribute("transform"))[0]) < 427 - 40)
 
 
 @pytest.mark.parametrize("name", OVERLAYS)

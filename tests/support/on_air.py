@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import msgspec
 
 from pitchpulse.feed.state.hub import Hub
+from pitchpulse.feed.state.settings import Change
 from pitchpulse.feed.web import overlays
 from pitchpulse.feed.web.server import serving
 from pitchpulse.schema.codec import format_time
@@ -17,6 +18,8 @@ KICK_OFF_S = 1_772_895_600
 FIRST_SEQ = 7000
 """It rises by one a frame, as it does once a feed's clock has gone back."""
 OVERLAYS = tuple(overlay.name for overlay in overlays.OVERLAYS)
+LIVE = OVERLAYS[:5]
+"""Those that show during open play."""
 TOKEN = "a-token-for-tests-only"
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
@@ -81,6 +84,24 @@ def phase_end(n, peak, **more):
     return phase_event(n, "end", duration_s=4.0, start=values_of(0.1), peak=values_of(peak), **more)
 
 
+def event(n, kind, match="m", **more):
+    deed = {"event": kind, "phase": FIRST_SEQ, "team": "home", "player": "h1"}
+    return msgspec.json.encode(_identity(n, match, None) | deed | more)
+
+
+def reading(n, match="m"):
+    place = {"x": 30, "y": 20, "contribution": 0.1, "best_x": None, "best_y": None, "best_gain": None}
+    option = {"player": "h1", "name": "Ada Striker", "team": "home", "pass_chance": 0.8, "pass_value": 0.4}
+    body = {
+        "players": [place | option],
+        "control": {"rows": 1, "columns": 2, "home": [90, 30]},
+        "reasons": [],
+    }
+    return msgspec.json.encode(
+        _identity(n, match, None) | {"phase": FIRST_SEQ, "team": "home", "carrier": "h2"} | body
+    )
+
+
 def frame(n, match="m", run=None, names=("Rovers", "City"), colours=("#e4070c", "#f4e422"), x=30.0, **more):
     """With `names=None`, it has none of the fields that come only now and then."""
     teams = {
@@ -139,7 +160,9 @@ class Studio:
             self.call(self.hub.add_valuation, raw, time.time())
         self.call(self.hub.flush)
 
-    def play_everything(self):
+    def play_everything(self, *more_matches):
+        for match in (self.match, *more_matches):
+            self.call(self.hub.change, match, "main", Change(graphics={"goal": "on", "surge": "on"}))
         self.scene, self.surging, self.playing = {"shot": SHOT}, True, True
         return self
 
@@ -171,7 +194,7 @@ def checked_page(browser, **options):
     page, faults = context.new_page(), []
     page.set_default_timeout(60_000)
     page.on("pageerror", lambda error: faults.append(error))
-    local = ("http://127.0.0.1:", "file://")
+    local = ("http://127.0.0.1:", "https://127.0.0.1:", "file://")
     page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
     yield page
     context.close()

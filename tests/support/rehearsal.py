@@ -32,7 +32,7 @@ class Screen:
         return self.pictures[-1]
 
     def spells(self, read):
-        """(what, from, until) for each stretch over which `read(picture)` stayed the same, and the next picture."""
+        """(what, from, until, the next picture) for each stretch in which `read` gave the same."""
         start = self.pictures[0]
         for picture in self.pictures:
             if read(picture) != read(start):

@@ -44,7 +44,7 @@ class Figures:
         wanted = Band(dead_ball=bool(play and play.status == "dead_ball"))
         if valued:
             wanted = Band(valued.team, valued.restart if valued.status == "set_piece" else None)
-        if band.shown.team and (view.state == "stale" or now - self._valued_at > 2 * HOLD_S):
+        if band.shown.team and (play is None or now - self._valued_at > 2 * HOLD_S):
             band.put(wanted, now)
         elif valued or (play and not band.shown.team) or (band.shown.team and now - self._valued_at > HOLD_S):
             band.offer(wanted, now)

@@ -104,7 +104,7 @@ class ShotCard(Recap):
     def _find(self, sight: Sight, goal: Scored | None) -> tuple[int, float, Strike] | None:
         struck, found = sight.told.last_shot, None
         if struck and (event := struck.event).shot and event.team:
-            speed_kmh = event.speed and round(3.6 * event.speed)
+            speed_kmh = event.speed and round(3.6 * event.speed, 0)
             card = _strike(sight, event.team, event.player, event.shot)
             found = (
                 struck.id,

@@ -5,6 +5,9 @@
 (function (pp) {
   "use strict";
 
+  // A renderer may load a copy with each graphic, and they must all share one style.
+  if (pp.draw) return;
+
   const FAMILY = '"PitchPulse House", "PitchPulse Barlow", "Noto Sans", "Segoe UI", Arial, sans-serif';
   const SUBSETS = {
     vietnamese: "U+0102-0103,U+0110-0111,U+0128-0129,U+0168-0169,U+01A0-01B0,U+1EA0-1EF9",

@@ -22,7 +22,7 @@
       fit(name, player.name || say("a_player"), 34, room);
       fit(club, team.name, 22, room);
       const facts = [
-        player.goals && [String(player.goals), say("goals")],
+        player.goals && [String(player.goals), say(player.goals > 1 ? "goals" : "goal")],
         player.shots && [decimal(player.xg, 2), say("xg")],
         [`${player.passes_completed}/${player.passes}`, say("passes")],
         [points(player.pass_value), say("threat_added")],

@@ -45,6 +45,8 @@
     return (known.filter((frame) => frame[0] <= seconds + 0.05).pop() || known[0] || [0, 0])[1];
   }
 
+  const surname = (name) => name.replace(/^\S+\s(?=.{3})/, "");
+
   function reason(one, clip) {
     const side = (person) => (person[0] === clip.team) === one.kind.startsWith("free");
     const person = clip.people.find((each) => each[1] === one.player && side(each));
@@ -71,7 +73,7 @@
       const person = clip.people.find((one) => one[0] === clip.team && one[1] === option.player) || [];
       add(row, "circle", { cx: SIDE.x + 19, cy: y - 9, r: 19, fill: team.colour });
       text(row, SIDE.x + 19, y - 1, 22, { text: person[2] == null ? "" : String(person[2]), fill: team.ink, "text-anchor": "middle" });
-      fit(text(row, SIDE.x + 48, y, 27, { "data-field": "option" }), (person[3] || option.name || say("a_player")).replace(/^\S+\s(?=.{3})/, ""), 27, 196);
+      fit(text(row, SIDE.x + 48, y, 27, { "data-field": "option" }), surname(person[3] || option.name || "") || say("a_player"), 27, 196);
       text(row, right - 124, y, 30, Object.assign({ text: percent(option.pass_chance) }, end));
       text(row, right, y, 30, Object.assign({ text: percent(option.pass_value), "font-weight": 500 }, end));
     });

@@ -83,6 +83,8 @@
     add(scene, "path", { d: trace([rectangle(-pitch[0] / 2, pitch[0] / 2, -pitch[1] / 2, pitch[1] / 2)], place), fill: "#124231" });
     add(scene, "path", { d: trace(stripes(pitch), place), fill: "#fff", "fill-opacity": 0.035 });
     const space = add(scene, "g", {});
+    // The grass is dimmed, or it would muddy the teams' colours.
+    add(space, "rect", Object.assign({ fill: "#070d18", "fill-opacity": 0.8 }, box));
     control(space, 22)(stop && stop.control, board, place);
     add(scene, "path", { d: trace(markings(...pitch), place), fill: "none", stroke: "#fff", "stroke-opacity": 0.55, "stroke-width": 3 });
     const line = { fill: "none", "stroke-linecap": "round", "stroke-linejoin": "round" };
