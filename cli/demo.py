@@ -14,8 +14,8 @@ app = typer.Typer()
 log = logging.getLogger(__name__)
 
 DEFAULT_PORT = 8080
-SAMPLE_START_S = 45 * 60.0 + 20
-"""On the match clock: early in the second half, with a goal to come within a minute."""
+SAMPLE_START_S = 73 * 60.0 + 35
+"""On the match clock: each side is about to attack, and a goal comes within a minute of play."""
 
 
 @app.command()

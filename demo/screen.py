@@ -134,7 +134,7 @@ class Screen:
         elif self._route and (latest := self._board.latest) and time.monotonic() - self._printed_at >= 1:
             self._printed_at = time.monotonic()
             values = "".join(
-                f"  {name} {value:.1%} ({getattr(latest.delta, name):+.1%})"
+                f"  {name} {value:.1%}" + (f" ({getattr(latest.delta, name):+.1%})" if latest.delta else "")
                 for name in _OUTCOMES
                 if (value := getattr(latest, name)) is not None
             )

@@ -15,7 +15,7 @@ import msgspec
 
 from ...errors import PitchpulseError
 from ...schema.codec import BadMessage, encode
-from ...schema.frames import PERIODS, STOPS_OF_PLAY, Frame, Id, Marker, Match
+from ...schema.frames import OFFICIAL_EVENTS, PERIODS, STOPS_OF_PLAY, Frame, Id, Marker, Match
 from ...schema.lineups import LineUps, may_have_names
 from ...schema.runs import Runs
 from ...tracking import timeline
@@ -37,7 +37,7 @@ class Excerpt:
     start_s: float = 0
     """On the match clock, or from the first frame of a match that has no clock."""
     lead_in: bool = False
-    """Give the frames before the start too, at the file's own rate, with an `at_s` of minus infinity."""
+    """Give the earlier frames and official events too, as they are, with an `at_s` of minus infinity."""
     duration_s: float | None = None
     skip_gaps: bool = False
 
@@ -150,10 +150,8 @@ class Schedule:
                     sent = True
                     for each in (*self._resampled(admitted), *opening.score_so_far(line.match)):
                         yield from self._place(each)
-                elif self._excerpt.lead_in and isinstance(line.message, Frame):
-                    track = self._track_of(line.match, line.message.run)
-                    track.place(line)
-                    yield from track.run.frames(-math.inf, line)
+                elif self._excerpt.lead_in:
+                    yield from self._lead_in(line)
             if (match := self._ends_at_line.get(self.line_number)) is not None:
                 yield from self._end(match)
         for match in list(self._tracks.by_match):
@@ -186,6 +184,14 @@ class Schedule:
             except BadMessage as error:
                 self._on_problem(f"{self.source}:{self.line_number}: {error}")
         return lines
+
+    def _lead_in(self, line: Line) -> Iterator[Outgoing]:
+        if isinstance(message := line.message, Frame):
+            track = self._track_of(line.match, message.run)
+            track.place(line)
+            yield from track.run.frames(-math.inf, line)
+        elif message.event in OFFICIAL_EVENTS:
+            yield from self._track_of(line.match, message.run).run.markers(-math.inf, message)
 
     def _place(self, line: Line) -> Iterator[Outgoing]:
         message = line.message

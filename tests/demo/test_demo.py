@@ -7,9 +7,12 @@ import signal
 
 import psutil
 from rich.console import Console
+from support.on_air import valuation
 from support.processes import free_port, has_ended, http_get
 
 from pitchpulse.demo import screen as demo_screen
+from pitchpulse.demo.screen import Scoreboard, Screen
+from pitchpulse.feed.state.moments import decode_valuation
 from pitchpulse.stream import Engine
 from pitchpulse.stream.replay.schedule import Excerpt, Schedule
 
@@ -76,3 +79,14 @@ def test_the_panel_shows_values_phases_and_latency(monkeypatch):
     for expected in ("Dortmund", f"{board.latest.threat:.1%}", "goal18", "latency"):
         assert expected in terminal.getvalue()
     assert re.search(r"\d\.\d s", terminal.getvalue())
+
+
+def test_the_terminal_can_show_a_set_piece(capsys):
+    board = Scoreboard()
+    board.latest = decode_valuation(
+        valuation(1, status="set_piece", team="home", restart="corner", threat=0.3)
+    )
+    with Screen(board) as screen:
+        screen.playing("http://127.0.0.1:8080/", "through Kafka")
+        screen.refresh()
+    assert "corner  threat 30.0%" in capsys.readouterr().out

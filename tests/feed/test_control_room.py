@@ -158,7 +158,7 @@ def test_an_operator_confirms_a_goal_and_airs_its_replay(chain, run, settings, t
     assert adapter.wait(60) == 0
 
     monitor, preview = page.locator("#monitor"), page.locator("#preview")
-    page.locator(".clip", has_text="Shot: Noor Nine").click()
+    page.locator(".clip", has_text="Noor Nine").click()
     wait_until_on(preview, "replay")
     wait_until_off(monitor, "replay")
     page.keyboard.press("r")

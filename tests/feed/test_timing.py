@@ -95,10 +95,9 @@ def test_each_goal_brings_its_score_and_has_a_replay(screens, rehearsal):
     assert [int(clip.clock) // 60 for clip in clips if clip.kind == "goal"] == [16, 46, 75, 78]
 
 
-def test_the_goal_that_the_demo_shows_has_a_shot_card(screens):
+def test_a_goal_whose_strike_was_missed_has_a_card_only_if_the_scorer_was_seen_on_the_ball(screens):
     cards = [
-        picture["graphics"].get("shot")
-        for picture in screens["main"].pictures
-        if 2760 < (picture["clock"] or 0) < 2790
+        (picture["clock"] // 60, picture["graphics"].get("shot")) for picture in screens["main"].pictures
     ]
-    assert "Serge Gnabry" in {card["name"] for card in cards if card and card["goal"]}
+    goals = {(minute, card["name"]) for minute, card in cards if card and card["goal"]}
+    assert goals == {(46, "Serge Gnabry"), (75, "Robert Lewandowski")}

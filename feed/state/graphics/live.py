@@ -46,7 +46,9 @@ class Figures:
             wanted = Band(valued.team, valued.restart if valued.status == "set_piece" else None)
         if band.shown.team and (play is None or now - self._valued_at > 2 * HOLD_S):
             band.put(wanted, now)
-        elif valued or (play and not band.shown.team) or (band.shown.team and now - self._valued_at > HOLD_S):
+        elif valued or (
+            play and (not band.shown.team or play.restart == "kick_off" or now - self._valued_at > HOLD_S)
+        ):
             band.offer(wanted, now)
         if valued and valued.team == band.shown.team:
             self.valuation, self._valued_at = valued, now
@@ -69,6 +71,8 @@ class Panel(Graphic):
     def is_due(self, sight: Sight, forced: bool) -> bool:
         if forced:
             return sight.view.state == "on_air" or (self.slot.up and sight.view.state == "stale")
+        if self._figures.held and not self.slot.up:
+            return False
         return (headline(self._figures.valuation) or 0) >= self.from_value / (2 if self.slot.up else 1)
 
 

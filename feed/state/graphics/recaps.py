@@ -120,14 +120,17 @@ class ShotCard(Recap):
                 return found[0], found[1], structs.replace(found[2], goal=True, name=name)
         if found and found[1] > goal.arrived:
             return found
-        # Tracking missed the strike, so the card has the scorers' last sight of goal.
+        # Tracking missed the strike, so the card has the scorer's last sight of goal.
+        names = sight.run.line_ups[scored.team].names
         for moment in reversed(sight.run.moments):
             before_s = (scored.period_s or 0.0) - (moment.period_s or 0.0)
             is_near = (moment.period, moment.team) == (
                 scored.period,
                 scored.team,
             ) and 0 <= before_s <= _LAST_TOUCH_S
-            if is_near and (shot := decode_valuation(moment.raw_valuation).shot):
+            if is_near and (shot := (play := decode_valuation(moment.raw_valuation)).shot):
+                if scored.player and play.carrier != scored.player and play.carrier in names:
+                    break  # That was the pass before it.
                 return (
                     goal.id,
                     goal.arrived,

@@ -63,7 +63,7 @@ export function desk(room) {
         `${side === "home" ? "Home" : "Away"} ${number ?? ""} ${name ?? id}`,
       ]);
       listed.sort((one, other) => one[1].localeCompare(other[1], "en", { numeric: true }));
-      showChoices($("player"), [["null", "Player card: whoever has the ball"], ...listed], JSON.stringify(state?.player ?? null));
+      showChoices($("player"), [["null", "Player card: the ball’s carrier"], ...listed], JSON.stringify(state?.player ?? null));
     },
 
     showPicture(picture) {

@@ -44,9 +44,10 @@ export function replays(room) {
       const make = (clip) => Object.assign(copyOf("clip-row"), { onclick: () => pick(clip.id) });
       showRows($("clips"), listed, make, (row, clip) => {
         const [time, side, peak] = row.children;
-        write(time, clock(clip.clock));
-        showSide(side, teams[clip.team], `${KINDS[clip.kind]}: ${clip.player ?? teams[clip.team].name}`);
+        write(time, `${clock(clip.clock)} ${KINDS[clip.kind]}`);
+        showSide(side, teams[clip.team], clip.player ?? teams[clip.team].name);
         write(peak, percent(clip.peak));
+        row.dataset.kind = clip.kind;
         row.ariaCurrent = clip.id === picked;
       });
     },
