@@ -1,5 +1,6 @@
 """Each attack's best moment, by the chance of a goal that it made. Highlights and the report rank these."""
 
+from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -12,7 +13,7 @@ from ..schema.play import RESTARTS
 from .scoring import Scoring
 
 Kind = Literal["goal", "in_the_net", "shot", "chance"]
-_BUILD_UP_S = 6.0
+_BUILD_UP_S, _LOOKS = 6.0, 4
 _TO_A_GOAL_S, _LATE_S = 12.0, 3.0
 """An attack led to a goal if it was seen so shortly before, or seems to go on so long after."""
 
@@ -75,7 +76,9 @@ def before_key_pass(phase: Iterable[Valuation], read: Container[int], peak: Valu
         and -_BUILD_UP_S <= (one.phase_s or 0) - (peak.phase_s or 0) <= 0.2
     ]
     passers = [one for one in on_ball if one.carrier != peak.carrier and one.seq < peak.seq]
-    return (passers or on_ball or [None])[-1]
+    # A first-time touch leaves no time to choose a pass.
+    looks = Counter(one.carrier for one in passers)
+    return ([one for one in passers if looks[one.carrier] >= _LOOKS] or passers or on_ball or [None])[-1]
 
 
 def ranked(attacks: Iterable[Chance], scoring: Scoring) -> list[Chance]:

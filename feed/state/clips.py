@@ -38,6 +38,8 @@ class Listed(Struct):
 
 class Clip(NamedTuple):
     listed: Listed
+    deed_s: float
+    """The `period_s` of the shot, the goal or the phase's end."""
     packed: bytes
 
     def content(self) -> bytes:
@@ -51,7 +53,9 @@ class Wish(NamedTuple):
     kind: str
     team: Side
     phase: int | None
-    frame_id: int
+    period: Period
+    period_s: float
+    clock: float
     player: str | None = None
 
 
@@ -86,17 +90,14 @@ def cut(
     dots: Callable[[HeldFrame], list[Dot]],
     line_ups: LineUps,
 ) -> Clip | None:
-    deed = next(
-        (one for one in reversed(moments) if one.frame_id == wish.frame_id), moments[-1] if moments else None
+    near, until_s = (
+        [one for one in moments if one.period == wish.period and one.period_s is not None],
+        wish.period_s,
     )
-    if deed is None:
-        return None
-    near = [one for one in moments if one.period == deed.period and one.period_s is not None]
-    until_s = deed.period_s or 0.0
     own = [
         one
         for one in near
-        if one.team == wish.team and one.phase is not None and (one.period_s or 0) <= until_s
+        if one.team == wish.team and one.phase is not None and (one.period_s or 0) <= until_s + 0.01
     ]
     if not own or until_s - (own[-1].period_s or 0) > _TO_A_GOAL_S or wish.phase not in (None, own[-1].phase):
         return None
@@ -123,8 +124,8 @@ def cut(
         wish.kind,
         wish.team,
         line_ups[wish.team].names.get(player or ""),
-        deed.period,
-        deed.clock_s if wish.kind != "chance" else next(one.clock_s for one in own if one.seq == peak.seq),
+        wish.period,
+        wish.clock - (until_s - focus_s) * (wish.kind == "chance"),
         max(headline(one) or 0.0 for one in on_ball),
         round(played_s + STOP_S * bool(stop) + END_S, 2),
     )
@@ -148,7 +149,7 @@ def cut(
         "frames": frames,
         "stop": stop,
     }
-    return Clip(listed, zlib.compress(msgspec.json.encode(content), 1))
+    return Clip(listed, until_s, zlib.compress(msgspec.json.encode(content), 1))
 
 
 def _unbroken(moments: Sequence[HeldFrame], from_s: float, to_s: float) -> list[HeldFrame]:

@@ -5,7 +5,7 @@ from msgspec import structs
 from ...errors import PitchpulseError
 from .clips import Playhead
 from .director import DEFAULT_MODES, Director
-from .settings import Change, GoalId, ReplayCommand, Verdicts
+from .settings import Change, ReplayCommand, Verdicts
 from .story import Told
 from .view import View
 
@@ -41,9 +41,9 @@ def playhead_after(command: ReplayCommand, director: Director | None, now: float
     return Playhead(head.clip, at_s, now, head.playing if command.playing is None else command.playing)
 
 
-def _pick(wanted: GoalId, known: list[int], what: str) -> int:
+def _pick(wanted: int | str, known: list[int], what: str) -> int:
     if wanted == "last" and known:
         return known[-1]
-    if wanted == "last" or wanted not in known:
+    if isinstance(wanted, str) or wanted not in known:
         raise PitchpulseError(f"there is no {what}" + (" yet" if wanted == "last" else f" {wanted}"))
     return wanted

@@ -136,7 +136,7 @@ class History:
             if len(self._top) > TOP_PHASES_KEPT:
                 del self._top[min(self._top, key=lambda phase: self._top[phase].gain)]
 
-    def clock_of(self, event: Event) -> float:
+    def clock_of(self, event: Event | PhaseEvent) -> float:
         return self._clock.seconds(event)
 
     def bars(self, until: float) -> list[Bar]:

@@ -8,7 +8,7 @@ import msgspec
 
 from ...schema.codec import BadMessage, decode
 from ...schema.events import Attempt, Event, Goal
-from ...schema.frames import MAX_ID_LENGTH, MAX_MESSAGE_BYTES, STOPS_OF_PLAY, Frame, Marker, Side
+from ...schema.frames import MAX_ID_LENGTH, MAX_MESSAGE_BYTES, STOPS_OF_PLAY, Frame, Marker
 from ...schema.lineups import LineUps
 from ...schema.outcomes import headline
 from ...schema.outputs import PhaseEvent, Valuation
@@ -153,19 +153,17 @@ class Hub:
         if (event := _read(_decode_phase, raw)) and (run := self._run_of(event, arrived)):
             run.history.add_phase(event, arrived)
             if event.event == "end" and (headline(event.peak) or 0) >= WORTH_A_REPLAY:
-                self._wish(run, arrived, "chance", event.team, event.phase, event.frame_id, None)
+                self._wish(run, arrived, "chance", event, event.phase, None)
 
     def add_event(self, raw: bytes, arrived: float) -> None:
         if b'"event":"touch"' in raw or (event := _read(decode_event, raw)) is None:
             return
         if (run := self._run_of(event, arrived)) and run.story.add(event.seq, raw, arrived):
             self._touched.add(event.match)
-            if event.team and isinstance(event, Attempt | Goal):
+            if isinstance(event, Attempt | Goal):
                 is_goal = isinstance(event, Goal) and event.confirmed
                 player = None if isinstance(event, Goal) and event.own_goal else event.player
-                self._wish(
-                    run, arrived, "goal" if is_goal else "shot", event.team, None, event.frame_id, player
-                )
+                self._wish(run, arrived, "goal" if is_goal else "shot", event, None, player)
 
     def add_reading(self, raw: bytes, arrived: float) -> None:
         """Only its head is decoded, as few readings are ever drawn."""
@@ -182,13 +180,13 @@ class Hub:
         run: RunState,
         arrived: float,
         kind: str,
-        team: Side,
+        deed: PhaseEvent | Event,
         phase: int | None,
-        frame_id: int,
         player: str | None,
     ) -> None:
-        if self.now() - arrived < MAX_DELAY_S and len(run.clips.wishes) < MAX_CLIPS:
-            run.clips.wishes.append(Wish(self.now() + AFTER_S, kind, team, phase, frame_id, player))
+        if deed.team and self.now() - arrived < MAX_DELAY_S and len(run.clips.wishes) < MAX_CLIPS:
+            when = deed.period, deed.period_s or 0.0, run.history.clock_of(deed)
+            run.clips.wishes.append(Wish(self.now() + AFTER_S, kind, deed.team, phase, *when, player))
             self._cutting.add(run)
 
     def add_past_valuation(self, raw: bytes, arrived: float) -> bool:

@@ -1,6 +1,6 @@
 """An output's view and cue, in the shapes that the socket and the JSON routes give."""
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from ...analysis.momentum import Bar, Span, axis
 from ...analysis.options import best_options
@@ -17,6 +17,8 @@ from .match import RunState
 from .moments import Dot, PathPoint, decode_valuation
 from .story import Told
 from .view import Interval, State, View
+
+_SHOT_TO_GOAL_S = 5.0
 
 
 class TeamCard(Struct, omit_defaults=True):
@@ -88,6 +90,8 @@ class Layers(Struct):
 class Position(Struct):
     at_s: float
     playing: bool
+    goal: bool
+    """Whether it ends in one that counts now, whatever was known when it was cut."""
 
 
 class Picture(Struct):
@@ -178,8 +182,10 @@ def _axis(view: View, bars: list[Bar]) -> list[Span]:
 def picture(match_id: str, view: View, cue: Cue, now: float) -> Picture:
     shown = Picture(match_id, view.state, round(now, 4), graphics=cue.graphics, swapped=view.settings.swapped)
     if cue.replay:
-        shown.graphics = {"replay": Position(round(cue.replay.position_s(now), 3), cue.replay.playing)}
-    shown.meter = meter = MeterCard(*structs.astuple(cue.band), cue.held)
+        shown.graphics = {
+            "replay": Position(round(cue.replay.position_s(now), 3), cue.replay.playing, _scores(cue))
+        }
+    shown.meter = meter = MeterCard(cue.band.team, cue.band.restart, cue.band.dead_ball, cue.held)
     if figures := cue.figures:
         meter.outcome, meter.delta = headline_name(figures), headline(figures.delta)
         meter.values = {name: getattr(figures, name) for name in OUTCOME_NAMES}
@@ -200,6 +206,17 @@ def picture(match_id: str, view: View, cue: Cue, now: float) -> Picture:
             shown.carrier_name = run.line_ups[valuation.team].names.get(valuation.carrier)
         shown.players, shown.path = run.dots(moment), moment.path
     return shown
+
+
+def _scores(cue: Cue) -> bool:
+    assert cue.replay and cue.told
+    clip = cue.replay.clip
+    return any(
+        one.counts
+        and (one.event.team, one.event.period) == (clip.listed.team, clip.listed.period)
+        and abs((one.event.period_s or 0.0) - clip.deed_s) <= _SHOT_TO_GOAL_S
+        for one in cue.told.goals.values()
+    )
 
 
 def reading_of(view: View, cue: Cue) -> bytes | None:

@@ -163,7 +163,7 @@ def test_an_operator_confirms_a_goal_and_airs_its_replay(chain, run, settings, t
     wait_until_off(monitor, "replay")
     page.keyboard.press("r")
     wait_until_on(monitor, "replay")
-    wait_for_text(field(monitor, "replay", "title"), "Shot: Noor Nine")
+    wait_for_text(field(monitor, "replay", "title"), "Goal: Noor Nine")
     wait_for_text(field(monitor, "replay", "option").first, "Nine")
     page.locator("#scrub").fill("6")
     expect(field(monitor, "replay", "options")).to_have_attribute("opacity", "1")

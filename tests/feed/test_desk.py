@@ -39,6 +39,19 @@ def test_a_goal_brings_the_shot_card_the_score_and_the_scorer_in_turn():
     assert cards[-1]["speed_kmh"] == pytest.approx(26 * 3.6, rel=0.15)
 
 
+def test_a_goal_that_is_long_past_is_no_news_however_lately_it_was_sent():
+    rehearsal = Rehearsal("other")
+    rehearsal.match = "m"
+    move = goal_move().official("goal", team="home", player="h9").kick_off(after_s=600)
+    rehearsal.play(named(move), longest_gap_s=0.001)
+    screen = rehearsal.watch()
+    rehearsal.wait(5)
+    assert score(rehearsal) == "1-0"
+    assert not {"shot", "score", "player"} & {
+        name for picture in screen.pictures for name in picture["graphics"]
+    }
+
+
 def test_vmix_says_what_the_overlays_show(in_the_net):
     row, graphics = in_the_net.row(), in_the_net.screen.now["graphics"]
     assert {key[5:] for key, text in row.items() if key.startswith("show_") and text} == {*graphics}
@@ -109,9 +122,11 @@ def test_a_replay_takes_the_screen_stops_at_the_key_pass_and_gives_it_back(in_th
     assert (clip["kind"], clip["player"], clip["stop"]["carrier"]) == ("shot", "Noor Nine", "h8")
     assert clip["stop"]["options"][0]["player"] == "h9"
     assert max(frame[2][0] for frame in clip["frames"] if frame[2]) > 50
-    assert screen.now["graphics"] == {"replay": {"at_s": pytest.approx(1, abs=0.5), "playing": True}}
-    in_the_net.set(replay={"at_s": 4, "playing": False}).wait(60)
-    assert screen.now["graphics"] == {"replay": {"at_s": 4, "playing": False}}
+    assert screen.now["graphics"] == {
+        "replay": {"at_s": pytest.approx(1, abs=0.5), "playing": True, "goal": False}
+    }
+    in_the_net.set(replay={"at_s": 4, "playing": False}, confirm_goal="last").wait(60)
+    assert screen.now["graphics"] == {"replay": {"at_s": 4, "playing": False, "goal": True}}
     in_the_net.set(replay={"playing": True}).wait(clip["duration_s"] - 4.5)
     assert "replay" in screen.now["graphics"]
     assert ("replay" in in_the_net.wait(1).screen.now["graphics"], screen.now["clip"]) == (False, None)

@@ -4,6 +4,7 @@ from math import dist, inf
 
 from msgspec import Struct, structs
 
+from ....schema.events import Attempt, Goal
 from ....schema.frames import Side
 from ....schema.pitch import GOAL_LINE_X
 from ....schema.shot import Shot
@@ -13,7 +14,7 @@ from ..story import Scored
 from ..timing import Caption
 from .base import Graphic, Sight
 
-_SHOT_TO_GOAL_S, _LAST_TOUCH_S = 10.0, 4.0
+_SHOT_TO_GOAL_S, _LAST_TOUCH_S, _RECENT_S = 10.0, 4.0, 180.0
 
 
 class Recap(Graphic):
@@ -47,6 +48,14 @@ class Recap(Graphic):
         self._told, self._since = news and news[0], sight.now
 
 
+def _is_recent(sight: Sight, event: Attempt | Goal) -> bool:
+    """In the match's own time: what a fast replay has only just sent may be long past."""
+    now = sight.view.moment
+    if now is None or now.period_s is None:
+        return now is not None and now.period == event.period
+    return now.period == event.period and now.period_s - (event.period_s or 0.0) < _RECENT_S
+
+
 def _last_goal(sight: Sight) -> Scored | None:
     return next((one for one in reversed(sight.told.goals.values()) if one.counts), None)
 
@@ -72,8 +81,11 @@ class ShotCard(Recap):
         self._found: tuple[object, tuple[int, float, Strike] | None] = (None, None)
 
     def news(self, sight: Sight) -> tuple[object, float] | None:
-        found = self._latest(sight)
-        return found and found[:2]
+        found, deeds = self._latest(sight), (sight.told.last_shot, _last_goal(sight))
+        is_recent = found and any(
+            one and one.id == found[0] and _is_recent(sight, one.event) for one in deeds
+        )
+        return found[:2] if found and is_recent else None
 
     def has_something(self, sight: Sight) -> bool:
         return self._latest(sight) is not None
@@ -166,7 +178,7 @@ class Score(Recap):
     def news(self, sight: Sight) -> tuple[object, float] | None:
         if self._known is None or sight.view.rebuilding:
             goal = _last_goal(sight)
-            self._known = sight.told.score, goal.arrived if goal else -inf
+            self._known = sight.told.score, goal.arrived if goal and _is_recent(sight, goal.event) else -inf
         elif self._known[0] != sight.told.score:
             self._known = sight.told.score, sight.view.until
         return self._known
@@ -198,7 +210,9 @@ class PlayerCard(Recap):
 
     def news(self, sight: Sight) -> tuple[object, float] | None:
         goal = _last_goal(sight)
-        return (goal.id, goal.arrived) if goal and goal.event.player and not goal.event.own_goal else None
+        if goal and goal.event.player and not goal.event.own_goal and _is_recent(sight, goal.event):
+            return goal.id, goal.arrived
+        return None
 
     def is_due(self, sight: Sight, forced: bool) -> bool:
         play, goal = sight.view.valuation, _last_goal(sight)

@@ -36,7 +36,12 @@ export function showAddresses({ match, output, key, system, breaks }) {
   const common = { output: output === "main" ? "" : output, key };
   const page = (name, options) => {
     const kept = breaks && options.includes("breaks") ? "1" : "";
-    return url(`graphics/${name}.html`, { match, ...common, breaks: kept, autoplay: system === "caspar" ? "0" : "" });
+    return url(`graphics/${name}.html`, {
+      match,
+      ...common,
+      breaks: kept,
+      autoplay: system === "caspar" ? "0" : "",
+    });
   };
   OVERLAYS.forEach(({ overlayName: name, options }, index) => {
     inputs[index].value = system === "ograf" ? url(`graphics/${name}.ograf.json`, {}) : page(name, options);

@@ -5,7 +5,9 @@ const ANSWER_MS = 2000;
 const RETRY_MS = 250;
 // A change that is any older would come as a surprise.
 const PATIENCE_MS = 5000;
-export const SENDER = Array.from(crypto.getRandomValues(new Uint32Array(2)), (part) => part.toString(36)).join("");
+export const SENDER = Array.from(crypto.getRandomValues(new Uint32Array(2)), (part) =>
+  part.toString(36)
+).join("");
 const queue = [];
 let number = 0;
 
@@ -32,7 +34,8 @@ export function change(target, body, kind) {
     if (kind && queue.length > 1 && queue.at(-1).kind === kind) queue.pop().resolve();
     const numbered = { ...body, sender: SENDER, number: ++number };
     const until = performance.now() + PATIENCE_MS;
-    if (queue.push({ path: pathOf(target, "settings"), numbered, kind, until, resolve, reject }) === 1) work();
+    if (queue.push({ path: pathOf(target, "settings"), numbered, kind, until, resolve, reject }) === 1)
+      work();
   });
 }
 

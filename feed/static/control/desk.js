@@ -34,16 +34,22 @@ export function desk(room) {
     const name = input.value.trim().toLowerCase().replace(/\s+/g, "-");
     input.value = "";
     if (/^[a-z0-9_-]{1,24}$/.test(name)) room.addOutput(name);
-    else room.refuse(`An output’s name has only the letters a to z, digits, - and _. This is still ${room.chosen.output}`);
+    else
+      room.refuse(
+        `An output’s name has only the letters a to z, digits, - and _. This is still ${room.chosen.output}`
+      );
   };
   $("output").onchange = () => room.choose({ output: $("output").value });
-  $("remove-output").onclick = async () => (await room.send({ remove_output: true })) && room.choose({ output: "main" });
+  $("remove-output").onclick = async () =>
+    (await room.send({ remove_output: true })) && room.choose({ output: "main" });
   $("player").onchange = () => room.send({ player: JSON.parse($("player").value) });
   $("hide").onclick = () => room.send({ hidden: !state.hidden });
   $("swap").onclick = () => room.send({ swapped: !state.swapped });
-  for (const button of $("nudges").children) button.onclick = () => room.send({ nudge_s: Number(button.value) });
+  for (const button of $("nudges").children)
+    button.onclick = () => room.send({ nudge_s: Number(button.value) });
   const setMode = (row, mode) => room.send({ graphics: { [row.dataset.graphic]: mode } });
-  for (const row of rows) for (const button of row.lastElementChild.children) button.onclick = () => setMode(row, button.value);
+  for (const row of rows)
+    for (const button of row.lastElementChild.children) button.onclick = () => setMode(row, button.value);
 
   return {
     /** With null, nothing is known, so nothing is shown and nothing can be pressed. */
@@ -56,34 +62,54 @@ export function desk(room) {
       write($("swap"), state?.swapped ? "Ends are swapped" : "Swap the ends");
       for (const row of rows) press(row.lastElementChild, state?.graphics[row.dataset.graphic]);
       const outputs = [...new Set([...(state?.outputs ?? []), room.chosen.output])];
-      showChoices($("output"), outputs.map((name) => [name, name]), room.chosen.output);
+      showChoices(
+        $("output"),
+        outputs.map((name) => [name, name]),
+        room.chosen.output
+      );
       $("remove-output").hidden = room.chosen.output === "main";
       const listed = (state?.players ?? []).map(([side, id, number, name]) => [
         JSON.stringify([side, id]),
         `${side === "home" ? "Home" : "Away"} ${number ?? ""} ${name ?? id}`,
       ]);
       listed.sort((one, other) => one[1].localeCompare(other[1], "en", { numeric: true }));
-      showChoices($("player"), [["null", "Player card: the ball’s carrier"], ...listed], JSON.stringify(state?.player ?? null));
+      showChoices(
+        $("player"),
+        [["null", "Player card: the ball’s carrier"], ...listed],
+        JSON.stringify(state?.player ?? null)
+      );
     },
 
     showPicture(picture) {
       for (const row of rows) row.dataset.state = picture?.graphics[row.dataset.graphic] ? "on_air" : "off";
       const { totals, goals = [], teams } = picture?.board ?? {};
       write($("score"), totals?.home ? `${totals.home.goals}–${totals.away.goals}` : "");
-      showRows($("goals"), goals.toReversed(), () => copyOf("goal-row"), (row, goal) => {
-        const [time, side, button] = row.children;
-        write(time, clock(goal.clock));
-        showSide(side, teams[goal.team], goal.counts ? (goal.name ?? teams[goal.team].name) : "Not counted");
-        write(button, goal.counts ? "Strike" : "Confirm");
-        button.ariaLabel = `${button.textContent} the goal at ${time.textContent}`;
-        button.onclick = () => room.send({ [goal.counts ? "strike_goal" : "confirm_goal"]: goal.id });
-      });
+      showRows(
+        $("goals"),
+        goals.toReversed(),
+        () => copyOf("goal-row"),
+        (row, goal) => {
+          const [time, side, button] = row.children;
+          write(time, clock(goal.clock));
+          showSide(
+            side,
+            teams[goal.team],
+            goal.counts ? (goal.name ?? teams[goal.team].name) : "Not counted"
+          );
+          write(button, goal.counts ? "Strike" : "Confirm");
+          button.ariaLabel = `${button.textContent} the goal at ${time.textContent}`;
+          button.onclick = () => room.send({ [goal.counts ? "strike_goal" : "confirm_goal"]: goal.id });
+        }
+      );
     },
 
     /** Whether it was one of the desk's keys. */
     key(event) {
-      const row = rows.find((one) => event.code.replace(/^(Digit|Key)/, "").toLowerCase() === one.dataset.key);
-      if (row) setMode(row, event.shiftKey ? "auto" : state.graphics[row.dataset.graphic] === "on" ? "off" : "on");
+      const row = rows.find(
+        (one) => event.code.replace(/^(Digit|Key)/, "").toLowerCase() === one.dataset.key
+      );
+      if (row)
+        setMode(row, event.shiftKey ? "auto" : state.graphics[row.dataset.graphic] === "on" ? "off" : "on");
       return Boolean(row);
     },
   };

@@ -31,7 +31,8 @@ export function showRows(list, items, make, update) {
 /** `choices` are [value, words]. The list is left alone unless it has changed, as it may be open. */
 export function showChoices(select, choices, value) {
   const listed = JSON.stringify(choices);
-  if (select.listed !== listed) select.replaceChildren(...choices.map(([own, words]) => new Option(words, own)));
+  if (select.listed !== listed)
+    select.replaceChildren(...choices.map(([own, words]) => new Option(words, own)));
   select.listed = listed;
   if (select.value !== value) select.value = value;
 }

@@ -69,7 +69,8 @@ export function replays(room) {
     key(event) {
       const step = { ArrowLeft: -STEP_S, ArrowRight: STEP_S }[event.key];
       if (event.code === "KeyP" && listed.length) pick(listed[0].id);
-      else if (step && shown) drive({ at_s: Math.max(shown.graphics.replay.at_s + step, 0), playing: false }, "scrub");
+      else if (step && shown)
+        drive({ at_s: Math.max(shown.graphics.replay.at_s + step, 0), playing: false }, "scrub");
       else return false;
       return true;
     },

@@ -69,7 +69,11 @@ async function showDesk() {
 function choose(choice) {
   const isOther = ["match", "output"].some((name) => name in choice && choice[name] !== chosen[name]);
   Object.assign(chosen, choice);
-  history.replaceState(null, "", `?${new URLSearchParams(Object.entries(chosen).filter(([, value]) => value))}`);
+  history.replaceState(
+    null,
+    "",
+    `?${new URLSearchParams(Object.entries(chosen).filter(([, value]) => value))}`
+  );
   press($("backdrops"), ($("monitor").dataset.backdrop = chosen.backdrop));
   press($("systems"), chosen.system);
   $("breaks").checked = Boolean(chosen.breaks);
@@ -95,8 +99,15 @@ async function poll() {
     await showDesk();
     if ($("notice").textContent === UNANSWERED) write($("notice"), "");
   } catch (error) {
-    if ([401, 403].includes(error.status)) locked = sessionStorage.getItem("token") ? "That token was refused" : "Locked";
-    matches = matches.map((match) => ({ ...match, state: "lost", clock: null, latency_ms: null, health: {} }));
+    if ([401, 403].includes(error.status))
+      locked = sessionStorage.getItem("token") ? "That token was refused" : "Locked";
+    matches = matches.map((match) => ({
+      ...match,
+      state: "lost",
+      clock: null,
+      latency_ms: null,
+      health: {},
+    }));
     asked++;
     controls.show(null);
   }
@@ -144,7 +155,12 @@ $("breaks").onchange = () => choose({ breaks: $("breaks").checked ? "1" : "" });
 $("filter").oninput = () => showMatches(matches, chosen.match, (match) => choose({ match }));
 $("login").onsubmit = (event) => {
   event.preventDefault();
-  sessionStorage.setItem("token", $("token").value.trim().replace(/[^!-~]/g, "?"));
+  sessionStorage.setItem(
+    "token",
+    $("token")
+      .value.trim()
+      .replace(/[^!-~]/g, "?")
+  );
 };
 document.addEventListener("keydown", onKey);
 

@@ -32,7 +32,9 @@ export function showMatches(matches, chosen, choose) {
     const [home, away, foot] = row.children;
     showSide(home, match.teams.home);
     showSide(away, match.teams.away);
-    [STATES[match.state].name, match.id, clock(match.clock)].forEach((text, i) => write(foot.children[i], text));
+    [STATES[match.state].name, match.id, clock(match.clock)].forEach((text, i) =>
+      write(foot.children[i], text)
+    );
     foot.firstChild.dataset.state = match.state;
     row.ariaCurrent = match.id === chosen;
     row.hidden = !row.textContent.toLowerCase().includes($("filter").value.toLowerCase());
@@ -51,7 +53,10 @@ export function showHealth(about, match, locked) {
   }
   const broken = Object.keys(FAULTS).find((link) => links[link] === "broken");
   const problem = about?.problem && about.problem[0].toUpperCase() + about.problem.slice(1);
-  write($("diagnosis"), locked || problem || FAULTS[broken] || (about.rebuilding ? "Reading the history" : ""));
+  write(
+    $("diagnosis"),
+    locked || problem || FAULTS[broken] || (about.rebuilding ? "Reading the history" : "")
+  );
 }
 
 const duration = (ms) => (ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`);

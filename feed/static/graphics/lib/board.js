@@ -2,7 +2,8 @@
 (function (pp) {
   "use strict";
 
-  const { ink, set, add, text, label, fit, crest, panel, pool, ease, say, caps, decimal, percent, minute } = pp.draw;
+  const { ink, set, add, text, label, fit, crest, panel, pool, ease, say, caps, decimal, percent, minute } =
+    pp.draw;
   const WIDTH = 1180;
   const HEIGHT = 680;
   const MIDDLE = WIDTH / 2;
@@ -32,7 +33,7 @@
         const who = (goal.name || say("goal")) + (goal.own_goal ? ` (${say("own_goal")})` : "");
         minutes.set(who, (minutes.get(who) || []).concat(minute(goal.clock)));
       }
-      const lines = Array.from(minutes, ([who, when]) => `${who} ${when.join(", ")}`);
+      const lines = Array.from(minutes, ([who, when]) => `${who} ${when.join(" ")}`);
       lines.push(lines.splice(MOST_SCORERS - 1).join("; "));
       lines.forEach((words, row) => fit(set(scorers.get(row).node, { y: 188 + 28 * row }), words, 23, 440));
       scorers.sweep();
@@ -42,9 +43,21 @@
   function comparison(card, y, [key, word, format]) {
     label(card, MIDDLE, y + 8, say(word), 220, { "text-anchor": "middle", "font-size": 25, fill: ink.text });
     const halves = [-1, 1].map((way) => {
-      add(card, "rect", { x: MIDDLE + way * (130 + BAR / 2) - BAR / 2, y: y - 6, width: BAR, height: 12, fill: ink.rule });
-      const figure = text(card, MIDDLE + way * (152 + BAR), y + 12, 34, { "text-anchor": way > 0 ? "start" : "end" });
-      return { way, figure: set(figure, { "data-field": key }), bar: add(card, "rect", { y: y - 6, height: 12 }) };
+      add(card, "rect", {
+        x: MIDDLE + way * (130 + BAR / 2) - BAR / 2,
+        y: y - 6,
+        width: BAR,
+        height: 12,
+        fill: ink.rule,
+      });
+      const figure = text(card, MIDDLE + way * (152 + BAR), y + 12, 34, {
+        "text-anchor": way > 0 ? "start" : "end",
+      });
+      return {
+        way,
+        figure: set(figure, { "data-field": key }),
+        bar: add(card, "rect", { y: y - 6, height: 12 }),
+      };
     });
     return function ({ teams, totals }, dt, arriving) {
       const whole = totals.home[key] + totals.away[key] || 1;

@@ -50,7 +50,9 @@
     Object.assign(ink, style.colours);
     houseFaces.forEach((face) => document.fonts.delete(face));
     houseFaces = (style.fonts || []).map((address, index) => {
-      const face = new FontFace("PitchPulse House", `url("${new URL(address, feed)}")`, { weight: index ? "700" : "500" });
+      const face = new FontFace("PitchPulse House", `url("${new URL(address, feed)}")`, {
+        weight: index ? "700" : "500",
+      });
       document.fonts.add(face);
       face.load().then(
         () => edition++,
@@ -170,7 +172,11 @@
     add(parent, "rect", { width, height: 46, fill: ink.text, "fill-opacity": 0.06 });
     const words = text(parent, 20, 32, 25, { "data-field": "title" });
     const slash = add(parent, "path", { d: `M${width - 22} 0h22v46h-34z`, fill: "none" });
-    const name = text(parent, width - 44, 31, 22, { "text-anchor": "end", "font-weight": 500, "data-field": "team" });
+    const name = text(parent, width - 44, 31, 22, {
+      "text-anchor": "end",
+      "font-weight": 500,
+      "data-field": "team",
+    });
     const showCrest = crest(parent, width - 76, 6, 34);
     return function (title, team, feed) {
       const room = showCrest(team, feed);
@@ -230,7 +236,21 @@
   pp.overlays = pp.overlays || {};
   pp.loadFonts = loadFonts;
   pp.draw = Object.assign(
-    { FAMILY, SMALL, ink, useStyle, edition: () => edition, say, upper, caps, decimal, percent, points, clock, minute },
+    {
+      FAMILY,
+      SMALL,
+      ink,
+      useStyle,
+      edition: () => edition,
+      say,
+      upper,
+      caps,
+      decimal,
+      percent,
+      points,
+      clock,
+      minute,
+    },
     { set, add, text, label, measure, fit, crest, figures, clipped, panel, heading, pool },
     { clamp, ease, easeOut, live, steady }
   );

@@ -61,7 +61,8 @@
     const node = add(parent, "g", { filter: `url(#${id})`, "data-field": "control" });
     const layers = [];
     for (const side of ["home", "away"]) {
-      for (const least of SHADES) layers.push({ side, least, node: add(node, "path", { "fill-opacity": 0.1 }) });
+      for (const least of SHADES)
+        layers.push({ side, least, node: add(node, "path", { "fill-opacity": 0.1 }) });
     }
     return function (grid, { teams, pitch }, place) {
       set(node, { display: grid ? "inline" : "none" });

@@ -12,7 +12,13 @@
     return function (picture, dt, arriving, aim) {
       const teams = picture.board.teams;
       showHeading(caps("where_to_shoot"), teams[aim.team], picture.feed);
-      showMouth(aim.shot, aim.team ? teams[aim.team].colour : ink.soft, teams[aim.keeper_team].colour, dt, arriving);
+      showMouth(
+        aim.shot,
+        aim.team ? teams[aim.team].colour : ink.soft,
+        teams[aim.keeper_team].colour,
+        dt,
+        arriving
+      );
       showAdvice(aim.shot);
     };
   }

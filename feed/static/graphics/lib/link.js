@@ -46,8 +46,10 @@
       this.quickest = Math.min(this.quickest + (now - this.heard) * DRIFT, transit);
       const late = transit - this.quickest;
       this.heard = now;
-      this.expires = now - late + (picture.state === "on_air" ? picture.fresh_for_s * 1000 + GRACE_MS : QUIET_STATE_MS);
-      for (const part of PARTS) picture[part] = this.parts[part] = part in picture ? picture[part] : this.parts[part];
+      this.expires =
+        now - late + (picture.state === "on_air" ? picture.fresh_for_s * 1000 + GRACE_MS : QUIET_STATE_MS);
+      for (const part of PARTS)
+        picture[part] = this.parts[part] = part in picture ? picture[part] : this.parts[part];
       Object.assign(picture, { feed: this.feed, made: now - late });
       this.picture = picture;
       this.failures = 0;

@@ -47,7 +47,12 @@
       set(words, { opacity: t * t });
       set(name, { fill: team.ink });
       const room = showCrest(team, feed);
-      fit(set(name, { x: room ? 14 + room : 22 }), team.name, 28, (team.rival ? 256 : note ? 286 : WIDTH - 44) - room);
+      fit(
+        set(name, { x: room ? 14 + room : 22 }),
+        team.name,
+        28,
+        (team.rival ? 256 : note ? 286 : WIDTH - 44) - room
+      );
       fit(rival, team.rival || "", 28, 256);
       set(versus, { text: team.rival ? say("versus") : "" });
       fit(set(meaning, { fill: team.ink }), note, 20, 256);
@@ -76,7 +81,13 @@
       const words = label(node, zone.x, 154, "", 0);
       const value = text(node, zone.valueX, 154, 22);
       const tick = add(node, "path", { d: `M${zone.valueX + 3} 147l6 6l12 -13`, fill: "none" });
-      return { node, words, value, width: zone.valueX - zone.x - 8, tick: set(tick, { "stroke-width": 3.5 }) };
+      return {
+        node,
+        words,
+        value,
+        width: zone.valueX - zone.x - 8,
+        tick: set(tick, { "stroke-width": 3.5 }),
+      };
     });
 
     let named = null;

@@ -25,7 +25,14 @@
     const showHome = legend(card, 73, 12);
     const showAway = legend(card, 233, -12);
     const layOut = pp.chart(card, CHART);
-    add(card, "rect", { x: CHART.x, y: CHART.axis - 0.5, width: CHART.width, height: 1, fill: ink.soft, opacity: 0.5 });
+    add(card, "rect", {
+      x: CHART.x,
+      y: CHART.axis - 0.5,
+      width: CHART.width,
+      height: 1,
+      fill: ink.soft,
+      opacity: 0.5,
+    });
     const plot = add(card, "g", { "data-field": "bars" });
     const cursor = add(card, "rect", { y: CHART.y, width: 2, height: CHART.height });
     const markGoal = pp.chart.goals(card);
@@ -58,7 +65,12 @@
       bars.sweep();
       for (const goal of goals.filter((one) => one.counts && layout.periods[one.period])) {
         const y = goal.team === "home" ? CHART.y + 3 : CHART.y + CHART.height - 3;
-        markGoal(goal.id, layout.x(goal.period, Math.floor(goal.clock / 60) + 0.5), y, teams[goal.team].colour);
+        markGoal(
+          goal.id,
+          layout.x(goal.period, Math.floor(goal.clock / 60) + 0.5),
+          y,
+          teams[goal.team].colour
+        );
       }
       markGoal.sweep();
       const marked = playing && picture.clock != null && layout.periods[picture.period];

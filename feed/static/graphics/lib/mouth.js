@@ -61,10 +61,28 @@
   function mouth(parent, top) {
     const card = add(parent, "g", { transform: `translate(0 ${top})` });
     const grid = add(card, "g", { "data-field": "cells" });
-    add(card, "rect", { x: 14, y: GROUND, width: WIDTH - 28, height: 2, fill: ink.soft, "fill-opacity": 0.5 });
+    add(card, "rect", {
+      x: 14,
+      y: GROUND,
+      width: WIDTH - 28,
+      height: 2,
+      fill: ink.soft,
+      "fill-opacity": 0.5,
+    });
     const frame = `M${GOAL.x - 3} ${GROUND + 2}V${GOAL.y - 3}h${GOAL.width + 6}V${GROUND + 2}`;
-    add(card, "path", { d: frame, fill: "none", stroke: ink.text, "stroke-width": 6, "stroke-linejoin": "round" });
-    const showBest = figure(card, { fill: ink.panel, "fill-opacity": 0.35, stroke: ink.text, "stroke-dasharray": "4 3" });
+    add(card, "path", {
+      d: frame,
+      fill: "none",
+      stroke: ink.text,
+      "stroke-width": 6,
+      "stroke-linejoin": "round",
+    });
+    const showBest = figure(card, {
+      fill: ink.panel,
+      "fill-opacity": 0.35,
+      stroke: ink.text,
+      "stroke-dasharray": "4 3",
+    });
     const showKeeper = figure(card, { stroke: ink.panel, "data-field": "goalkeeper" });
     const aim = reticle(card, 15);
     const cells = pool(() => ({ node: add(grid, "rect", {}), heat: null }));
@@ -111,12 +129,20 @@
     const move = text(card, 248, top + 46, 24, { "data-field": "keeper" });
     const saving = label(card, 248, top + 70, "", 0);
     return function (shot) {
-      const metres = decimal(Math.hypot(shot.keeper_best[0] - shot.keeper[0], shot.keeper_best[1] - shot.keeper[1]), 1);
+      const metres = decimal(
+        Math.hypot(shot.keeper_best[0] - shot.keeper[0], shot.keeper_best[1] - shot.keeper[1]),
+        1
+      );
       const settled = isWellPlaced(shot);
       fit(chance, percent(Math.min(shot.chance, 0.99)), 42, 86);
       fit(where, corner(shot.target), 22, 112);
       fit(move, settled ? say("well_placed") : say("metres_away", { metres }), 24, 236);
-      fit(saving, settled ? "" : say("would_cut", { chance: percent(shot.chance - shot.keeper_saving) }), 20, 236);
+      fit(
+        saving,
+        settled ? "" : say("would_cut", { chance: percent(shot.chance - shot.keeper_saving) }),
+        20,
+        236
+      );
     };
   }
 

@@ -17,9 +17,19 @@
     const field = clipped(card, [["rect", { y: 46, width: WIDTH, height: HEIGHT - 46 }]]);
     const mown = add(field, "path", { fill: ink.text, "fill-opacity": 0.028 });
     const showControl = control(field, 7);
-    const lines = add(field, "path", { fill: "none", stroke: ink.soft, "stroke-opacity": 0.45, "stroke-width": 1.5 });
+    const lines = add(field, "path", {
+      fill: "none",
+      stroke: ink.soft,
+      "stroke-opacity": 0.45,
+      "stroke-width": 1.5,
+    });
     const trail = add(field, "g", { "stroke-linecap": "round", "data-field": "path" });
-    const passes = add(field, "g", { fill: "none", stroke: ink.text, "stroke-linecap": "round", "data-field": "options" });
+    const passes = add(field, "g", {
+      fill: "none",
+      stroke: ink.text,
+      "stroke-linecap": "round",
+      "data-field": "options",
+    });
     const squad = add(field, "g", { "data-field": "players" });
     // Its heavy outline shows it against a white kit.
     const spot = add(field, "circle", { r: 6, fill: "#fff", stroke: "#000", "stroke-width": 3.5 });
@@ -68,7 +78,8 @@
 
     /** Each arrow follows its player, so it moves smoothly though the options come five times a second. */
     function showOptions(layers, valuation, dt) {
-      const offered = layers && valuation && valuation.ball_state === "controlled" && layers.team === valuation.team;
+      const offered =
+        layers && valuation && valuation.ball_state === "controlled" && layers.team === valuation.team;
       (offered ? layers.options : []).forEach((option, rank) => {
         const to = players.known(`${option.team} ${option.player}`);
         if (!to || option.player === valuation.carrier) return;
@@ -92,7 +103,8 @@
         set(lines, { d: trace(markings(...pitch), place) });
         set(mown, { d: trace(stripes(pitch), place) });
       }
-      if (layersDrawn !== picture.layers) showControl((layersDrawn = picture.layers) && layersDrawn.control, picture.board, place);
+      if (layersDrawn !== picture.layers)
+        showControl((layersDrawn = picture.layers) && layersDrawn.control, picture.board, place);
       for (const [side, id, number, x, y] of picture.players) {
         const player = players.get(`${side} ${id}`);
         const to = place(x, y);
@@ -115,7 +127,10 @@
       const team = teams[meter.team];
       showHeading(caps("build_up"), team, picture.feed);
       if (inPlay && valuation.team === meter.team) direction = valuation.direction * Math.sign(scale);
-      set(way, { stroke: team ? team.colour : "none", transform: `translate(${FIELD.x} ${FOOT}) scale(${direction} 1)` });
+      set(way, {
+        stroke: team ? team.colour : "none",
+        transform: `translate(${FIELD.x} ${FOOT}) scale(${direction} 1)`,
+      });
       set(value, { text: team ? percent(meter.values[meter.outcome]) : "", opacity: meter.held ? 0.5 : 1 });
     };
   }

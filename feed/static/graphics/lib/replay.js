@@ -11,7 +11,12 @@
   function title(card, clip, picture) {
     const team = picture.board.teams[clip.team];
     add(card, "path", { d: "M96 54h250l-24 88H96z", fill: team.colour });
-    label(card, 212, 111, caps("replay"), 196, { "font-size": 38, "font-weight": 700, fill: team.ink, "text-anchor": "middle" });
+    label(card, 212, 111, caps("replay"), 196, {
+      "font-size": 38,
+      "font-weight": 700,
+      fill: team.ink,
+      "text-anchor": "middle",
+    });
     const left = 372 + crest(card, 366, 58, 80)(team, picture.feed);
     const deed = clip.kind === "chance" ? "" : say(clip.kind);
     const words = [deed, clip.player].filter(Boolean).join(": ") || team.name;
@@ -25,14 +30,23 @@
     const known = clip.frames.filter((frame) => frame[1] !== null);
     const xOf = (seconds) => CURVE.x + (CURVE.width * seconds) / clip.frames[clip.frames.length - 1][0];
     const foot = CURVE.y + CURVE.height;
-    const points = known.map(([seconds, value]) => `L${xOf(seconds).toFixed(1)} ${(foot - 4 - value * (CURVE.height - 10)).toFixed(1)}`);
+    const points = known.map(
+      ([seconds, value]) =>
+        `L${xOf(seconds).toFixed(1)} ${(foot - 4 - value * (CURVE.height - 10)).toFixed(1)}`
+    );
     const d = known.length ? `M${xOf(known[0][0])} ${foot}${points.join("")}V${foot}z` : "";
     add(card, "rect", Object.assign({ rx: 8, fill: ink.text, "fill-opacity": 0.05 }, CURVE));
     add(card, "path", { d, fill: ink.rule });
     const played = clipped(card, [["rect", CURVE]]);
     const reach = played.previousSibling.firstChild;
     add(played, "path", { d, fill: colour });
-    if (clip.stop) add(card, "path", { d: `M${xOf(clip.stop.at_s)} ${CURVE.y}V${foot}`, stroke: ink.soft, "stroke-width": 2, "stroke-dasharray": "5 5" });
+    if (clip.stop)
+      add(card, "path", {
+        d: `M${xOf(clip.stop.at_s)} ${CURVE.y}V${foot}`,
+        stroke: ink.soft,
+        "stroke-width": 2,
+        "stroke-dasharray": "5 5",
+      });
     const head = add(card, "rect", { y: CURVE.y - 6, width: 4, height: CURVE.height + 6, fill: ink.text });
     return function (seconds) {
       set(reach, { width: xOf(seconds) - CURVE.x });
@@ -72,8 +86,17 @@
       const [row, y] = [part(pp.replayPitch.optionS(rank)), 560 + 54 * rank];
       const person = clip.people.find((one) => one[0] === clip.team && one[1] === option.player) || [];
       add(row, "circle", { cx: SIDE.x + 19, cy: y - 9, r: 19, fill: team.colour });
-      text(row, SIDE.x + 19, y - 1, 22, { text: person[2] == null ? "" : String(person[2]), fill: team.ink, "text-anchor": "middle" });
-      fit(text(row, SIDE.x + 48, y, 27, { "data-field": "option" }), surname(person[3] || option.name || "") || say("a_player"), 27, 196);
+      text(row, SIDE.x + 19, y - 1, 22, {
+        text: person[2] == null ? "" : String(person[2]),
+        fill: team.ink,
+        "text-anchor": "middle",
+      });
+      fit(
+        text(row, SIDE.x + 48, y, 27, { "data-field": "option" }),
+        surname(person[3] || option.name || "") || say("a_player"),
+        27,
+        196
+      );
       text(row, right - 124, y, 30, Object.assign({ text: percent(option.pass_chance) }, end));
       text(row, right, y, 30, Object.assign({ text: percent(option.pass_value), "font-weight": 500 }, end));
     });
@@ -81,7 +104,12 @@
       const [row, y] = [part(pp.replayPitch.REASONS_S + 0.5 * index), 724 + 68 * index];
       add(row, "rect", { x: SIDE.x, y, width: SIDE.width, height: 56, rx: 6, fill: ink.idle });
       add(row, "rect", { x: SIDE.x, y, width: 7, height: 56, fill: one.effect > 0 ? team.colour : ink.soft });
-      fit(text(row, SIDE.x + 22, y + 37, 26, { "font-weight": 500, "data-field": "reason" }), reason(one, clip), 26, SIDE.width - 36);
+      fit(
+        text(row, SIDE.x + 22, y + 37, 26, { "font-weight": 500, "data-field": "reason" }),
+        reason(one, clip),
+        26,
+        SIDE.width - 36
+      );
     });
     return parts;
   }
@@ -90,7 +118,13 @@
     const { teams, outcomes } = picture.board;
     const [team, stop] = [teams[clip.team], clip.stop];
     title(card, clip, picture);
-    const showPitch = pp.replayPitch(card, PITCH, clip, picture.board, picture.swapped !== clip.ends_swapped ? -1 : 1);
+    const showPitch = pp.replayPitch(
+      card,
+      PITCH,
+      clip,
+      picture.board,
+      picture.swapped !== clip.ends_swapped ? -1 : 1
+    );
     const showCurve = curve(card, clip, team.colour);
     fit(text(card, SIDE.x, 200, 34), upper(outcomes[clip.outcome].title), 34, SIDE.width);
     const value = text(card, SIDE.x - 4, 346, 156, { "data-field": "value" });
@@ -100,7 +134,12 @@
     const ending = add(card, "g", { opacity: 0 });
     if (clip.kind === "goal") {
       add(ending, "path", { d: `M${PITCH.x} 770h400l-32 120H${PITCH.x}z`, fill: team.colour });
-      label(ending, PITCH.x + 186, 860, caps("goal"), 320, { "font-size": 84, "font-weight": 700, fill: team.ink, "text-anchor": "middle" });
+      label(ending, PITCH.x + 186, 860, caps("goal"), 320, {
+        "font-size": 84,
+        "font-weight": 700,
+        fill: team.ink,
+        "text-anchor": "middle",
+      });
     }
     return function (atS) {
       const stoppedS = stop ? clamp(atS - stop.at_s, 0, stop.for_s) : 0;
@@ -123,7 +162,8 @@
     const card = add(group, "g", {});
     let [drawnFor, show] = ["", null];
     return function (picture, dt, arriving, position) {
-      const clip = picture.clip;
+      const kind = position.goal ? "goal" : picture.clip.kind.replace("goal", "shot");
+      const clip = Object.assign({}, picture.clip, { kind });
       if (arriving || drawnFor !== `${clip.id} ${clip.kind} ${picture.swapped}`) {
         drawnFor = `${clip.id} ${clip.kind} ${picture.swapped}`;
         card.textContent = "";

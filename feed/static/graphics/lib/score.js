@@ -12,7 +12,11 @@
     const slash = add(card, "path", { d: `M0 ${y}h22l-10 44H0z` });
     const showCrest = crest(card, 32, y + 5, 34);
     const name = text(card, 34, y + 32, 28);
-    const xg = text(card, WIDTH - 96, y + 31, 26, { "text-anchor": "end", "font-weight": 500, "data-field": "xg" });
+    const xg = text(card, WIDTH - 96, y + 31, 26, {
+      "text-anchor": "end",
+      "font-weight": 500,
+      "data-field": "xg",
+    });
     const goals = text(card, WIDTH - 44, y + 36, 40, { "text-anchor": "middle", "data-field": "goals" });
     return function (team, totals, feed) {
       const room = showCrest(team, feed);
@@ -27,12 +31,15 @@
   function race(card, box) {
     const layOut = pp.chart(card, box);
     label(card, box.x + 10, box.y + 25, say("xg_long"), box.width / 2);
-    const lines = SIDES.map(() => add(card, "path", { fill: "none", "stroke-width": 4, "stroke-linejoin": "round" }));
+    const lines = SIDES.map(() =>
+      add(card, "path", { fill: "none", "stroke-width": 4, "stroke-linejoin": "round" })
+    );
     const markGoal = pp.chart.goals(card);
     return function (picture) {
       const { teams, totals, axis, shots, goals } = picture.board;
       const layout = layOut(axis);
-      const xOf = (period, seconds) => (layout.periods[period] ? layout.x(period, seconds / 60) : box.x + box.width);
+      const xOf = (period, seconds) =>
+        layout.periods[period] ? layout.x(period, seconds / 60) : box.x + box.width;
       const top = Math.max(1, 1.15 * totals.home.xg, 1.15 * totals.away.xg);
       SIDES.forEach((side, index) => {
         // The two lines lie a little apart, so that both show at zero.

@@ -15,7 +15,9 @@
       const chances = [[placed.value, placed.outcome]].concat(
         placed.goal === null || placed.outcome === "goal" ? [] : [[placed.goal, "goal"]]
       );
-      showFigures(chances.map(([chance, name]) => [chance < 0.01 ? "<1%" : percent(chance), outcomes[name].caption]));
+      showFigures(
+        chances.map(([chance, name]) => [chance < 0.01 ? "<1%" : percent(chance), outcomes[name].caption])
+      );
     };
   }
 

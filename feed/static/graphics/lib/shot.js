@@ -19,7 +19,11 @@
       const team = teams[strike.team];
       const striker = Object.assign({}, team, { name: strike.name || team.name });
       set(flood, { fill: strike.goal ? team.colour : "none" });
-      showHeading(strike.goal ? "" : caps(strike.head ? "header" : "shot"), strike.goal ? null : striker, picture.feed);
+      showHeading(
+        strike.goal ? "" : caps(strike.head ? "header" : "shot"),
+        strike.goal ? null : striker,
+        picture.feed
+      );
       fit(set(banner, { fill: team.ink }), strike.goal ? caps("goal") : "", 34, 130);
       fit(set(scorer, { fill: team.ink }), strike.goal ? striker.name : "", 28, 320);
       const facts = [
