@@ -83,10 +83,8 @@ def test_the_panel_shows_values_phases_and_latency(monkeypatch):
 
 def test_the_terminal_can_show_a_set_piece(capsys):
     board = Scoreboard()
-    board.latest = decode_valuation(
-        valuation(1, status="set_piece", team="home", restart="corner", threat=0.3)
-    )
+    board.latest = decode_valuation(valuation(1, status="set_piece", team="home", restart="corner", goal=0.3))
     with Screen(board) as screen:
         screen.playing("http://127.0.0.1:8080/", "through Kafka")
         screen.refresh()
-    assert "corner  threat 30.0%" in capsys.readouterr().out
+    assert "corner  goal 30.0%" in capsys.readouterr().out

@@ -187,7 +187,7 @@ def test_a_replay_moves_every_overlay_which_fades_without_the_feed_and_recovers(
     feed.start(settings, "--stale-after", 5)
     attack = an_attack(tmp_path / "attack.jsonl")
     worker.ready()
-    feed.ready()
+    feed.ready().change("m", graphics={"goal": "on", "surge": "on"})
 
     def replay_until(page, names):
         """A busy machine may miss the few seconds of a surge, so the attack is played again if need be."""

@@ -97,7 +97,8 @@ def test_each_goal_brings_its_score_and_has_a_replay(screens, rehearsal):
 
 def test_a_goal_whose_strike_was_missed_has_a_card_only_if_the_scorer_was_seen_on_the_ball(screens):
     cards = [
-        (picture["clock"] // 60, picture["graphics"].get("shot")) for picture in screens["main"].pictures
+        ((picture["clock"] or 0) // 60, picture["graphics"].get("shot"))
+        for picture in screens["main"].pictures
     ]
     goals = {(minute, card["name"]) for minute, card in cards if card and card["goal"]}
     assert goals == {(46, "Serge Gnabry"), (75, "Robert Lewandowski")}

@@ -41,6 +41,10 @@ def errors_s(valuations):
     return [abs(v.period_s - v.frame_id / 25) for v in valuations if v.period_s is not None]
 
 
+def board_of(hub):
+    return views.board(*hub.cued("m"), hub.style)
+
+
 def aired(lines):
     """The hub after it has been given the engine's own output, a frame every 40 ms."""
     now = [1e9]
@@ -150,7 +154,7 @@ def test_timestamps_in_the_wrong_unit_give_a_status_and_no_value(scale):
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_the_clock_and_momentum_on_air_are_those_of_the_clean_feed(seed):
     lines = list(with_clock_faults(CLOCKLESS[:5000], seed))
-    clean, ours = (views.board(aired(some).view("m")) for some in (CLOCKLESS[:5000], lines))
+    clean, ours = (board_of(aired(some)) for some in (CLOCKLESS[:5000], lines))
     assert [bar[:2] for bar in ours.momentum] == [bar[:2] for bar in clean.momentum]
 
 
@@ -164,16 +168,16 @@ def with_wild_clock(lines, clock_s, timestamp_s):
 def test_a_wild_run_of_the_frames_own_clock_reaches_neither_the_air_nor_the_chart(clock_s, timestamp_s):
     wild = CLOCKED[:3100] + with_wild_clock(CLOCKED[3100:3400], clock_s, timestamp_s)
     hub = aired(wild)
-    assert views.picture("m", hub.view("m"), 0).clock == pytest.approx(3399 / 25, abs=0.05)
-    board = views.board(aired(wild + CLOCKED[3400:3600]).view("m"))
-    assert board.momentum[:2] == views.board(aired(CLOCKED[:3100]).view("m")).momentum[:2]
+    assert views.picture("m", *hub.cued("m"), 0).clock == pytest.approx(3399 / 25, abs=0.05)
+    board = board_of(aired(wild + CLOCKED[3400:3600]))
+    assert board.momentum[:2] == board_of(aired(CLOCKED[:3100])).momentum[:2]
     assert len(board.momentum) == 3 and max(phase.clock for phase in board.top_phases) < 145
 
 
 @pytest.mark.parametrize("timestamp_s", [600, 0], ids=["ten minutes lost", "an operator's correction"])
 def test_a_jump_of_the_clock_that_lasts_is_followed(timestamp_s):
     hub = aired(CLOCKED[:500] + with_wild_clock(CLOCKED[500:1400], 600, timestamp_s))
-    picture = views.picture("m", hub.view("m"), 0)
+    picture = views.picture("m", *hub.cued("m"), 0)
     assert (picture.clock, picture.valuation.period_s) == pytest.approx((655.96, 55.96 + timestamp_s))
 
 
@@ -183,15 +187,15 @@ def test_a_wild_clock_on_the_first_frames_does_not_move_the_kick_off():
 
 def test_a_second_half_whose_timestamps_restart_goes_on_air_at_45_minutes():
     hub = aired(CLOCKLESS[:2000] + changed(CLOCKLESS[:1600], period="second_half"))
-    picture = views.picture("m", hub.view("m"), 0)
+    picture = views.picture("m", *hub.cued("m"), 0)
     assert (picture.period, picture.clock) == ("second_half", 2763.96)
-    assert [bar.minute for bar in views.board(hub.view("m")).momentum] == [0, 1, 45, 46]
+    assert [bar.minute for bar in board_of(hub).momentum] == [0, 1, 45, 46]
     assert picture.path[-1][0] == pytest.approx(picture.valuation.phase_s, abs=0.41)
 
 
 def test_a_match_keeps_its_history_through_a_restart_but_not_when_it_starts_again():
     def minutes(lines):
-        return [bar.minute for bar in views.board(aired(lines).view("m")).momentum]
+        return [bar.minute for bar in board_of(aired(lines)).momentum]
 
     assert minutes([*CLOCKLESS[:2000], END, *CLOCKLESS[3100:3300]]) == [0, 1, 2]
     for lines in (CLOCKED, CLOCKLESS):  # The source sends its last seconds again.
