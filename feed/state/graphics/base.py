@@ -1,11 +1,11 @@
 """What the director asks of a graphic."""
 
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from ..match import RunState
 from ..settings import Mode
 from ..story import Told
-from ..timing import Slot
+from ..timing import Caption, Slot
 from ..view import View
 
 
@@ -27,6 +27,8 @@ class Graphic:
 
     def __init__(self) -> None:
         self.slot = Slot()
+        self.caption: Caption[Any] | None = None
+        """What must have been read before it may leave."""
 
     def is_due(self, sight: Sight, forced: bool) -> bool:
         raise NotImplementedError
@@ -39,7 +41,7 @@ class Graphic:
         return self.is_due(sight, forced)
 
     def has_been_read(self, now: float) -> bool:
-        return True
+        return self.caption is None or self.caption.has_been_read(now)
 
     def card(self) -> object:
         return {}

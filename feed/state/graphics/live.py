@@ -79,11 +79,12 @@ class Panel(Graphic):
 class Meter(Panel):
     name = "meter"
 
+    def __init__(self, figures: Figures) -> None:
+        super().__init__(figures)
+        self.caption = figures.band
+
     def begin(self, sight: Sight) -> None:
         self._figures.band.put(self._figures.band.shown, sight.now)
-
-    def has_been_read(self, now: float) -> bool:
-        return self._figures.band.has_been_read(now)
 
 
 class Pitch(Panel):
@@ -136,7 +137,7 @@ class GoalMouth(Graphic):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shot = Caption[Shot | None](None)
+        self.caption = self._shot = Caption[Shot | None](None)
         self._team: Side = "home"
         self._seen_at, self._is_over = -inf, False
 
@@ -157,9 +158,6 @@ class GoalMouth(Graphic):
             self._seen_at = sight.now
             self._shot.offer(play.shot, sight.now)
         return not self._is_over and sight.now - self._seen_at < BETWEEN_TOUCHES_S
-
-    def has_been_read(self, now: float) -> bool:
-        return self._shot.has_been_read(now)
 
     def card(self) -> Aim:
         return Aim(
@@ -182,7 +180,7 @@ class SurgeAlert(Graphic):
 
     def __init__(self) -> None:
         super().__init__()
-        self._words = Caption[tuple[float, Literal["rising", "over"]]]((0.0, "rising"))
+        self.caption = self._words = Caption[tuple[float, Literal["rising", "over"]]]((0.0, "rising"))
         self._surge: Surge | None = None
         self._floor, self._is_over = 0.0, False
 
@@ -218,9 +216,6 @@ class SurgeAlert(Graphic):
             self.begin(sight)
         return not self._is_over and sight.run.history.surge(sight.view.until) is not None
 
-    def has_been_read(self, now: float) -> bool:
-        return self._words.has_been_read(now)
-
     def card(self) -> Alert:
         return Alert(self.surge and self.surge.team, *self._words.shown)
 
@@ -238,7 +233,7 @@ class SetPiece(Graphic):
 
     def __init__(self) -> None:
         super().__init__()
-        self._placed = Caption[Placed | None](None)
+        self.caption = self._placed = Caption[Placed | None](None)
 
     def is_due(self, sight: Sight, forced: bool) -> bool:
         placed = self._read(sight)
@@ -251,9 +246,6 @@ class SetPiece(Graphic):
         if (placed := self._read(sight)) and not leaving:
             self._placed.offer(placed, sight.now)
         return placed is not None
-
-    def has_been_read(self, now: float) -> bool:
-        return self._placed.has_been_read(now)
 
     def card(self) -> Placed | None:
         return self._placed.shown

@@ -77,7 +77,7 @@ class ShotCard(Recap):
 
     def __init__(self) -> None:
         super().__init__()
-        self._card = Caption[Strike | None](None)
+        self.caption = self._card = Caption[Strike | None](None)
         self._found: tuple[object, tuple[int, float, Strike] | None] = (None, None)
 
     def news(self, sight: Sight) -> tuple[object, float] | None:
@@ -100,9 +100,6 @@ class ShotCard(Recap):
         if found and found[2] != self._card.shown and not leaving and self.has_been_read(sight.now):
             self.begin(sight)
         return self.is_due(sight, forced)
-
-    def has_been_read(self, now: float) -> bool:
-        return self._card.has_been_read(now)
 
     def card(self) -> Strike | None:
         return self._card.shown
@@ -204,7 +201,7 @@ class PlayerCard(Recap):
 
     def __init__(self) -> None:
         super().__init__()
-        self._card = Caption[Figures | None](None)
+        self.caption = self._card = Caption[Figures | None](None)
         self._who: Who | None = None
         self._chosen_at = -inf
 
@@ -236,9 +233,6 @@ class PlayerCard(Recap):
         if stays and not leaving and self.has_been_read(sight.now):
             self._card.offer(self._figures(sight), sight.now)
         return stays
-
-    def has_been_read(self, now: float) -> bool:
-        return self._card.has_been_read(now)
 
     def card(self) -> Figures | None:
         return self._card.shown
